@@ -1,0 +1,1 @@
+"""What the picture-in-picture methods share. `link` and `header` need no torch."""

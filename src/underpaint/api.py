@@ -1,0 +1,154 @@
+"""hide, reveal, capacity and degrade. The command line is a thin front over these."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from underpaint.channels import Channel
+from underpaint.errors import BadInputError, NothingFoundError
+from underpaint.files import PathLike, check_writable, read_file, write_file
+from underpaint.methods import NAMES, method_named
+from underpaint.methods.base import Capacity, Hidden, Method, Options
+from underpaint.payload.keys import Key
+from underpaint.payload.secret import MAX_SECRET_BYTES, Secret
+from underpaint.pictures import PictureSource, format_for, format_named, read_photo, read_picture
+
+Survive = str | Sequence[str] | None
+
+
+def hide(
+    secret: Secret | PictureSource | None = None,
+    cover: PictureSource | None = None,
+    *,
+    passphrase: str | Key,
+    text: str | None = None,
+    output: PathLike | None = None,
+    format: str | None = None,
+    method: str = "robust",
+    survive: Survive = None,
+    fit: bool = False,
+    key_image: PictureSource | None = None,
+    weights: PathLike | None = None,
+    force: bool = False,
+) -> Hidden:
+    """Hide `text`, or a `secret` (a file's path, bytes, or a picture), in `cover`.
+
+    The result has been read back from its encoded file. It is also written to `output`, if given, whose
+    suffix picks the `format`; the default is PNG.
+    """
+    chosen = method_named(method)
+    file_format = (
+        format_for(output) if output is not None and format is None else format_named(format or "png")
+    )
+    if output is not None:
+        check_writable(output, force=force)
+    if cover is None:
+        raise BadInputError(f"{method} needs a photo to hide in; name one with --cover")
+    options = _options(survive=survive, key_image=key_image, weights=weights)
+    _check_options(chosen, options)
+    payload, key, photo = _as_secret(secret, text), _as_key(passphrase), read_photo(cover)
+    hidden = chosen.hide(payload, photo, key, file_format, options, fit=fit)
+    if output is not None:
+        hidden.save(output, force=force)
+    return replace(hidden, first_frame_only=photo.animated)
+
+
+def reveal(
+    picture: PictureSource | Hidden,
+    *,
+    passphrase: str | Key,
+    method: str | None = None,
+    cover: PictureSource | None = None,
+    key_image: PictureSource | None = None,
+    weights: PathLike | None = None,
+) -> Secret:
+    """The secret, or `NothingFoundError`. Without `method`, tries each one whose inputs are at hand."""
+    candidates = [method_named(name) for name in ([method] if method else NAMES)]
+    options = _options(cover=cover, key_image=key_image, weights=weights)
+    if method:
+        _check_options(candidates[0], options)
+    if cover is None:
+        candidates = [candidate for candidate in candidates if not candidate.needs_cover_to_reveal]
+        if not candidates or key_image is not None:
+            raise BadInputError("digdh needs the original photo to reveal; name it with --cover")
+    key, photo = _as_key(passphrase), read_photo(picture.data if isinstance(picture, Hidden) else picture)
+    for candidate in candidates:
+        with suppress(NothingFoundError):
+            own = {name: value for name, value in vars(options).items() if name in candidate.options}
+            return candidate.reveal(photo, key, Options(**own))
+    raise NothingFoundError
+
+
+def capacity(cover: PictureSource, *, method: str = "robust", survive: Survive = None) -> Capacity:
+    """How much `hide` accepts for this cover, under any passphrase."""
+    chosen, options = method_named(method), _options(survive=survive)
+    _check_options(chosen, options)
+    return chosen.capacity(read_photo(cover), options)
+
+
+def degrade(
+    picture: PictureSource | Hidden,
+    channel: str,
+    *,
+    output: PathLike | None = None,
+    seed: int = 0,
+    force: bool = False,
+) -> Image.Image:
+    """The picture after `channel`: steps joined by `+`, or a service's name."""
+    parsed = Channel.parse(channel)
+    if seed < 0:
+        raise BadInputError("the seed must not be negative")
+    file_format = None if output is None else format_for(output)
+    if output is not None:
+        check_writable(output, force=force)
+    image = read_picture(picture.data if isinstance(picture, Hidden) else picture)
+    rng = np.random.default_rng(seed)
+    if output is None or file_format is None:
+        return parsed.apply(image, rng)
+    data = parsed.to_file(image, file_format, rng)
+    write_file(output, data, force=force)
+    return read_picture(data)
+
+
+def _as_key(passphrase: str | Key) -> Key:
+    return passphrase if isinstance(passphrase, Key) else Key.from_passphrase(passphrase)
+
+
+def _as_secret(secret: Secret | PictureSource | None, text: str | None) -> Secret:
+    if text is not None and secret is None:
+        return Secret.from_text(text)
+    if secret is None or text is not None:
+        raise BadInputError("give one secret: a file, or a text with --text")
+    if isinstance(secret, Secret):
+        return secret
+    if isinstance(secret, str | os.PathLike):
+        return Secret(read_file(secret, MAX_SECRET_BYTES), Path(secret).name)
+    if isinstance(secret, bytes):
+        return Secret(secret)
+    return Secret(format_named("png").encode(read_picture(secret)), "secret.png")
+
+
+def _options(
+    *,
+    survive: Survive = None,
+    cover: PictureSource | None = None,
+    key_image: PictureSource | None = None,
+    weights: PathLike | None = None,
+) -> Options:
+    return Options(
+        tuple(map(Channel.parse, [survive] if isinstance(survive, str) else survive or ())),
+        None if cover is None else read_picture(cover),
+        None if key_image is None else read_picture(key_image),
+        None if weights is None else Path(weights),
+    )
+
+
+def _check_options(method: Method, options: Options) -> None:
+    for name, value in vars(options).items():
+        if value and name not in method.options:
+            raise BadInputError(f"--{name.replace('_', '-')} does not apply to {method.name}")

@@ -1,0 +1,12 @@
+"""Names for the array types that cross module boundaries."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Bytes = NDArray[np.uint8]
+Bits = NDArray[np.uint8]  # one bit in each element
+Mask = NDArray[np.bool_]

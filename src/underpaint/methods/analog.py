@@ -1,0 +1,161 @@
+"""Methods that carry the secret picture itself, through trained networks."""
+
+from abc import abstractmethod
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from PIL import Image
+
+from underpaint.analog.header import HEADER_SAMPLES, Header, read_header, symbol_places, write_header
+from underpaint.analog.link import Modem, Plan
+from underpaint.arrays import Bytes
+from underpaint.errors import BadInputError, DoesNotFitError, NothingFoundError, needs_neural_extra
+from underpaint.methods.base import Capacity, Hidden, Method, Options
+from underpaint.metrics import psnr
+from underpaint.payload.fit import Refit, secret_picture
+from underpaint.payload.keys import Key
+from underpaint.payload.seal import fresh_nonce
+from underpaint.payload.secret import Secret
+from underpaint.pictures import (
+    FileFormat,
+    Photo,
+    digest,
+    flatten,
+    format_named,
+    has_alpha,
+    read_picture,
+    to_srgb,
+    with_colours,
+)
+
+if TYPE_CHECKING:
+    from underpaint.analog.coder import BodyFactory
+    from underpaint.analog.weights import Weights
+
+_SMALLEST_COVER = 32 * 32
+_REVEALED_NAME = "secret.png"
+
+
+def _samples(image: Image.Image) -> Bytes:
+    return np.asarray(image.convert("RGB")).reshape(-1)
+
+
+def _in_colour(cover: Image.Image) -> Image.Image:
+    return cover if cover.mode.startswith("RGB") else to_srgb(cover)
+
+
+class AnalogMethod(Method):
+    keyed: ClassVar[bool] = False  # whether the networks see a key image
+    modem: ClassVar[Modem]
+
+    @abstractmethod
+    def body(self) -> "BodyFactory":
+        """The paper's network. Calling this imports torch."""
+
+    def load(self, path: Path | None) -> "Weights":
+        with needs_neural_extra(self.name):
+            from underpaint.analog.weights import load_weights
+        shipped = Path(str(resources.files("underpaint") / "weights" / f"{self.name}.safetensors"))
+        return load_weights(path or shipped, self.name, self.body(), keyed=self.keyed)
+
+    def capacity(self, cover: Photo, options: Options) -> Capacity:
+        self._check_cover(cover.image)
+        return Capacity(self.name, 0, picture_size=cover.image.size)
+
+    def hide(
+        self, secret: Secret, cover: Photo, key: Key, output: FileFormat, options: Options, *, fit: bool
+    ) -> Hidden:
+        if not output.lossless:
+            raise BadInputError(f"{self.name} does not survive {output.name}; save the picture as .png")
+        self._check_cover(cover.image)
+        background = _in_colour(cover.image)
+        output.check(background)
+        if not output.keeps_profile(background):
+            raise BadInputError(
+                f"{output.name} cannot keep this cover's colour profile; save the picture as .png"
+            )
+        picture, refit = self._sized(secret, background.size, fit)
+        weights = self.load(options.weights)
+        if weights.key_image and weights.key_image != (options.key_image and digest(options.key_image).hex()):
+            raise BadInputError(f"{options.weights} was fitted to a key image; pass that one as --key-image")
+        from underpaint.analog.inference import encode
+
+        samples, nonce = _samples(background).copy(), fresh_nonce()
+        bound = self._bind(key, cover.image, options.key_image)
+        room = len(samples) - HEADER_SAMPLES
+        signal, plan = encode(weights.coder, picture.convert("RGB"), options.key_image, room, self.modem)
+        symbols, stage_levels = plan.send(signal, bound.derive("link", nonce))
+        places = symbol_places(bound, nonce, len(symbols), len(samples))
+        samples[places] = self.modem.write(samples[places], symbols, bound.derive("modem", nonce))
+        grey = picture.mode == "L"
+        header = Header(
+            nonce, weights.fingerprint, picture.size, grey, stage_levels, plan.strength, plan.stake
+        )
+        write_header(samples, header, bound)
+        data = output.encode(with_colours(background, Image.frombytes("RGB", background.size, samples.data)))
+        del signal, symbols, places, samples
+
+        saved = read_picture(data)
+        revealed = self._reveal_picture(saved, background, bound, options)
+        return Hidden(
+            data, self.name, psnr(background, saved), refit=refit, secret_psnr=psnr(picture, revealed)
+        )
+
+    def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
+        cover = options.cover or picture.image
+        if cover.size != picture.image.size:
+            raise NothingFoundError
+        bound = self._bind(key, cover, options.key_image)
+        revealed = self._reveal_picture(picture.image, cover, bound, options)
+        return Secret(format_named("png").encode(revealed), _REVEALED_NAME)
+
+    def _reveal_picture(
+        self, container: Image.Image, cover: Image.Image, key: Key, options: Options
+    ) -> Image.Image:
+        samples = _samples(container)
+        header = read_header(samples, key)  # before torch is imported, which a miss need not wait for
+        weights = self.load(options.weights)
+        if header.weights != weights.fingerprint:
+            raise BadInputError("this picture was made with other weights; name them with --weights")
+        from underpaint.analog.inference import decode, grid_of
+
+        channels, grid = weights.coder.skip.channels, grid_of(header.size, weights.coder.config.patch)
+        room = len(samples) - HEADER_SAMPLES
+        plan = Plan(header.strength[:channels], header.stake[:channels], grid, room, self.modem)
+        places = symbol_places(key, header.nonce, plan.symbol_count, len(samples))
+        reference = _samples(_in_colour(cover))[places]
+        symbols = self.modem.read(samples[places], reference, key.derive("modem", header.nonce))
+        received = plan.receive(symbols, header.stage_levels, key.derive("link", header.nonce))
+        revealed = decode(weights.coder, received, plan, options.key_image, header.size)
+        return revealed.convert("L") if header.grey else revealed
+
+    def _bind(self, key: Key, cover: Image.Image, key_image: Image.Image | None) -> Key:
+        """Mix into the key every picture the receiver must have, so that a wrong one finds nothing."""
+        shared = [cover if self.needs_cover_to_reveal else None, key_image]
+        return key.derive(self.name, b"".join(digest(picture) for picture in shared if picture))
+
+    def _check_cover(self, cover: Image.Image) -> None:
+        if cover.width * cover.height < _SMALLEST_COVER:
+            raise DoesNotFitError(f"{self.name} needs a cover of at least 32x32 pixels")
+
+    def _sized(self, secret: Secret, size: tuple[int, int], fit: bool) -> tuple[Image.Image, Refit | None]:
+        original = secret_picture(secret, f"{self.name} hides pictures only; robust hides texts and files")
+        too_large = original.image.width * original.image.height > size[0] * size[1]
+        if too_large and not fit:
+            raise DoesNotFitError(
+                f"the secret is {original.image.width}x{original.image.height} and the cover holds "
+                f"{size[0]}x{size[1]}; pass --fit to shrink it, or use a larger cover"
+            )
+        lossy = has_alpha(original.image) or original.animated
+        if lossy and not fit:
+            raise BadInputError(
+                f"{self.name} carries no transparency or animation; pass --fit to flatten the secret"
+            )
+        picture = flatten(to_srgb(original.image)).convert("RGB" if original.image.mode[0] == "R" else "L")
+        if too_large:
+            scale = (size[0] * size[1] / (picture.width * picture.height)) ** 0.5
+            width, height = (min(max(int(side * scale), 1), size[0] * size[1]) for side in picture.size)
+            picture = picture.resize((width, height), Image.Resampling.LANCZOS)
+        return picture, Refit(original.image.size, picture.size) if too_large or lossy else None

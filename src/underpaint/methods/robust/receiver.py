@@ -1,0 +1,107 @@
+"""From a picture to soft bits, and from those to the packed secret."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from underpaint.arrays import Floats
+from underpaint.errors import NothingFoundError
+from underpaint.methods.robust import gain
+from underpaint.methods.robust.layout import (
+    HEADER_RADII,
+    HEADER_STEP_RATIO,
+    PILOTS,
+    Carriers,
+    Header,
+    header_carriers,
+    header_code,
+)
+from underpaint.methods.robust.spectrum import Shape, Spectrum
+from underpaint.payload.keys import Key
+from underpaint.payload.seal import unseal
+from underpaint.pictures import luma
+
+_WORTH_DECODING = 4.6  # chance reaches about 4.3 somewhere on the scan's grid
+_CARRIERS_FOR_GAIN = 5000
+_CARRIERS_IN_RING = 1500
+_SUREST = 5  # the noise has heavier tails than a Gaussian, and one sure mistake can stop the decoder
+
+
+@dataclass(frozen=True)
+class _Orientation:
+    """A mirror changes the sign of every odd frequency, and a quarter turn also swaps the axes."""
+
+    swapped: bool
+    row_sign: int
+    column_sign: int
+
+    def samples(self, source: Spectrum, shape: Shape, carriers: Carriers, radius: int) -> gain.Samples:
+        corner = source.corner(shape[::-1]).T if self.swapped else source.corner(shape)
+        width, height = source.size[::-1] if self.swapped else source.size
+        rows, columns, unit = carriers.rows, carriers.columns, min(width, height) / radius
+        values = corner[rows, columns] * self.row_sign**rows * self.column_sign**columns
+        features = gain.features_of(rows * unit / height, columns * unit / width)
+        return gain.Samples(values, features, carriers.dither, np.zeros(len(carriers), bool))
+
+
+_ORIENTATIONS = [
+    _Orientation(swap, row, column) for swap in (False, True) for row in (1, -1) for column in (1, -1)
+]
+
+
+@dataclass(frozen=True)
+class Reading:
+    header: Header
+    ratios: Floats  # log(P(0) / P(1)) for each coded bit of the body
+
+    def open(self, key: Key) -> bytes:
+        bits = self.header.body_code().decode(self.ratios)
+        if bits is None:
+            raise NothingFoundError
+        return unseal(key, np.packbits(bits).tobytes(), self.header.to_bytes(key))
+
+
+def read(picture: Image.Image, key: Key) -> Reading:
+    return read_spectrum(Spectrum(luma(picture)), key)
+
+
+def read_spectrum(source: Spectrum, key: Key) -> Reading:
+    for orientation, radius, carriers, samples in _header_guesses(source, key):
+        score, curve = gain.scan(samples[:PILOTS], np.ones(PILOTS))
+        if score < _WORTH_DECODING:
+            continue
+        bits = header_code().decode(_ratios(samples, *gain.refine(samples, curve))[PILOTS:])
+        if bits is None:
+            continue
+        header = Header.from_bytes(np.packbits(bits).tobytes(), key)
+        known = replace(
+            samples, phases=carriers.phases(header.coded(key)), known=np.ones(len(carriers), bool)
+        )
+        body = orientation.samples(source, header.band, header.body_carriers(key, carriers), radius)
+        body = replace(body, values=body.values * HEADER_STEP_RATIO)
+        return Reading(header, _ratios(body, *gain.extend(known, body[:_CARRIERS_FOR_GAIN], curve)))
+    raise NothingFoundError
+
+
+def _header_guesses(source: Spectrum, key: Key) -> Iterator[tuple[_Orientation, int, Carriers, gain.Samples]]:
+    candidates = {radius: header_carriers(key, radius) for radius in HEADER_RADII}
+    for orientation in _ORIENTATIONS:
+        for radius, carriers in candidates.items():
+            samples = orientation.samples(source, (HEADER_RADII[0],) * 2, carriers, radius)
+            yield orientation, radius, carriers, replace(samples, known=np.arange(len(carriers)) < PILOTS)
+
+
+def _ratios(samples: gain.Samples, curve: Floats, doubt: Floats) -> Floats:
+    """Wrapped Gaussian noise, measured in rings of frequency by how sharp the half-step grid is."""
+    position, variance = gain.place(samples, curve, doubt)
+    offset = np.abs((position - samples.phases + 0.5) % 1 - 0.5)
+    for ring in np.array_split(np.argsort(samples.features[:, 1]), max(len(offset) // _CARRIERS_IN_RING, 1)):
+        sharpness = np.clip(gain.sharpness(offset[ring]), 0.03, 0.7)
+        variance[ring] -= np.log(sharpness) / (8 * np.pi**2)
+
+    def log_density(distance: Floats) -> Floats:
+        return np.logaddexp(-(distance**2) / (2 * variance), -((1 - distance) ** 2) / (2 * variance))
+
+    return (log_density(offset) - log_density(0.5 - offset)).clip(-_SUREST, _SUREST)

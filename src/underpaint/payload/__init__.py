@@ -1,0 +1,1 @@
+"""From a secret to coded bits: packing, sealing, error correction and keyed streams."""

@@ -1,0 +1,90 @@
+"""Re-encoding a secret picture to the room there is."""
+
+import math
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from PIL import Image
+
+from underpaint.errors import BadInputError, DoesNotFitError
+from underpaint.metrics import psnr
+from underpaint.payload.pack import FLAG_BYTES, name_cost, pack
+from underpaint.payload.secret import Secret
+from underpaint.pictures import Photo, format_named, read_photo, read_picture, to_srgb
+
+_SMALLEST_SIDE = 16
+_SIZE_STEP = 0.7
+_MOST_PIXELS_PER_BYTE = 80  # below a tenth of a bit for each pixel, a smaller picture looks better
+_SEARCH_SPEED, _FINAL_SPEED = 9, 6
+_SLOW_PIXELS = 1_000_000  # past this the slow encoder's gain is not worth the wait
+_FULL_CHROMA_QUALITY = 80
+
+
+@dataclass(frozen=True)
+class Refit:
+    """What `fit` did to a secret picture."""
+
+    original_size: tuple[int, int]
+    size: tuple[int, int]
+    quality: int | None = None  # AVIF's, from 0 to 100
+    psnr: float | None = None  # against the original, scaled back to its size
+
+
+def secret_picture(secret: Secret, otherwise: str) -> Photo:
+    try:
+        return read_photo(secret.data)
+    except BadInputError as error:
+        raise BadInputError(f"{otherwise} ({error})") from error
+
+
+def fit_picture(original: Image.Image, name: str | None, room: int) -> tuple[Secret, Refit]:
+    """The AVIF that packs into `room` bytes and, scaled back, is closest to the original."""
+    name = name and PurePath(name).stem[:50] + ".avif"
+    picture = to_srgb(original)  # a profile can be larger than the whole room
+    pixels = picture.width * picture.height
+    scale = min(math.sqrt(max(room - FLAG_BYTES - name_cost(name), 1) * _MOST_PIXELS_PER_BYTE / pixels), 1)
+    judged = _resized(picture, min(2 * scale, 1))  # finer detail is lost by every candidate alike
+    best: tuple[float, Image.Image, int, Secret] | None = None
+    while True:
+        candidate = _resized(picture, scale)
+        if found := _best_quality(candidate, name, room, _SEARCH_SPEED, range(101)):
+            score = _closeness(judged, found[1])
+            if best and score <= best[0]:
+                break
+            best = score, candidate, *found
+        scale *= _SIZE_STEP
+        if max(picture.size) * scale < _SMALLEST_SIDE:
+            break
+    if best is None:
+        raise DoesNotFitError(f"{room} bytes are too few for any picture; use a larger cover", room)
+    _, candidate, quality, secret = best
+    if candidate.width * candidate.height <= _SLOW_PIXELS:
+        nearby = range(quality - 2, min(quality + 14, 101))
+        quality, secret = _best_quality(candidate, name, room, _FINAL_SPEED, nearby) or (quality, secret)
+    return secret, Refit(original.size, candidate.size, quality, _closeness(picture, secret))
+
+
+def _resized(picture: Image.Image, scale: float) -> Image.Image:
+    width, height = (max(round(side * scale), 1) for side in picture.size)
+    return picture.resize((width, height), Image.Resampling.LANCZOS, reducing_gap=3)
+
+
+def _closeness(original: Image.Image, secret: Secret) -> float:
+    return psnr(original, read_picture(secret.data).resize(original.size, Image.Resampling.BICUBIC))
+
+
+def _best_quality(
+    picture: Image.Image, name: str | None, room: int, speed: int, qualities: range
+) -> tuple[int, Secret] | None:
+    best, low, high = None, max(qualities.start, 0), qualities.stop - 1
+    while low <= high:
+        quality = (low + high) // 2
+        subsampling = "4:4:4" if quality >= _FULL_CHROMA_QUALITY else "4:2:0"
+        secret = Secret(
+            format_named("avif").encode(picture, quality=quality, speed=speed, subsampling=subsampling), name
+        )
+        if len(pack(secret)) <= room:
+            best, low = (quality, secret), quality + 1
+        else:
+            high = quality - 1
+    return best

@@ -1,0 +1,32 @@
+"""Authenticated encryption with AES-SIV, which stays safe if a short nonce ever repeats."""
+
+import secrets
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
+
+from underpaint.errors import NothingFoundError
+from underpaint.payload.keys import Key
+
+NONCE_BYTES = 8
+TAG_BYTES = 16
+
+
+def fresh_nonce() -> bytes:
+    return secrets.token_bytes(NONCE_BYTES)
+
+
+def _cipher(key: Key) -> AESSIV:
+    return AESSIV(key.derive("seal").stream(64).tobytes())
+
+
+def seal(key: Key, plain: bytes, header: bytes) -> bytes:
+    """Encrypt `plain`, and bind to it the `header` that travels beside it."""
+    return _cipher(key).encrypt(plain, [header])
+
+
+def unseal(key: Key, sealed: bytes, header: bytes) -> bytes:
+    try:
+        return _cipher(key).decrypt(sealed, [header])
+    except InvalidTag:
+        raise NothingFoundError from None

@@ -1,0 +1,64 @@
+"""What is hidden and what comes back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+
+from PIL import Image
+
+from underpaint.errors import BadInputError
+from underpaint.files import PathLike, write_file
+from underpaint.pictures import read_picture
+from underpaint.text import is_control
+
+MAX_SECRET_BYTES = 64 << 20
+MAX_NAME_BYTES = 255
+
+
+@dataclass(frozen=True)
+class Secret:
+    """A text, a named file, or bare bytes."""
+
+    data: bytes = field(repr=False)
+    name: str | None = None
+    is_text: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.data) > MAX_SECRET_BYTES:
+            raise BadInputError(f"the secret is larger than the limit of {MAX_SECRET_BYTES >> 20} MiB")
+        name = self.name
+        if name is None:
+            return
+        if name in ("", ".", "..") or any(is_control(letter) or letter in "/\\" for letter in name):
+            raise BadInputError(f"the secret's file name {name!r} has a path or control characters in it")
+        if len(name.encode()) > MAX_NAME_BYTES:
+            raise BadInputError(f"the secret's file name is longer than {MAX_NAME_BYTES} bytes")
+
+    @classmethod
+    def from_text(cls, text: str) -> "Secret":
+        try:
+            return cls(text.encode(), is_text=True)
+        except UnicodeEncodeError as error:
+            raise BadInputError("the text is not valid Unicode; hide it as a file") from error
+
+    @property
+    def text(self) -> str:
+        try:
+            return self.data.decode()
+        except UnicodeDecodeError as error:
+            raise BadInputError("the secret is not UTF-8 text") from error
+
+    @property
+    def image(self) -> Image.Image:
+        return read_picture(self.data)
+
+    def save(self, path: PathLike | None = None, *, force: bool = False) -> Path:
+        """Write to `path`, or under the sender's file name in the current folder."""
+        if path is None:
+            if self.name is None:
+                raise BadInputError("the secret has no file name; say where to save it with -o")
+            # The sender chose this name. It must not plant a start-up file or reach another drive.
+            if self.name.startswith((".", "-")) or PureWindowsPath(self.name).drive:
+                raise BadInputError(f"the secret is named {self.name!r}; say where to save it with -o")
+            path = self.name
+        write_file(path, self.data, force=force, private=True)
+        return Path(path)

@@ -1,0 +1,32 @@
+"""Picture files in and out. Everything above sees upright 8-bit L, LA, RGB or RGBA images."""
+
+from underpaint.pictures.colour import digest, flatten, has_alpha, luma, to_srgb, with_colours
+from underpaint.pictures.reading import (
+    MAX_FILE_BYTES,
+    MAX_PIXELS,
+    Photo,
+    PictureSource,
+    read_photo,
+    read_picture,
+)
+from underpaint.pictures.strips import strips
+from underpaint.pictures.writing import FileFormat, format_for, format_named
+
+__all__ = [
+    "MAX_FILE_BYTES",
+    "MAX_PIXELS",
+    "FileFormat",
+    "Photo",
+    "PictureSource",
+    "digest",
+    "flatten",
+    "format_for",
+    "format_named",
+    "has_alpha",
+    "luma",
+    "read_photo",
+    "read_picture",
+    "strips",
+    "to_srgb",
+    "with_colours",
+]

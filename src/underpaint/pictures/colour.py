@@ -1,0 +1,87 @@
+"""Colour modes, profiles and transparency."""
+
+import hashlib
+import io
+
+import numpy as np
+from PIL import Image, ImageCms
+
+from underpaint.errors import BadInputError
+
+_PROFILE_SPACE = slice(16, 20)  # where an ICC header names the colour space it describes
+
+
+def has_alpha(image: Image.Image) -> bool:
+    return image.mode in ("LA", "RGBA")
+
+
+def flatten(image: Image.Image) -> Image.Image:
+    """The picture on a white ground, as most services show a transparent one."""
+    if not has_alpha(image):
+        return image
+    ground = Image.new(image.mode[:-1], image.size, "white")
+    ground.paste(image, mask=image)
+    ground.info = dict(image.info)
+    return ground
+
+
+def luma(image: Image.Image) -> Image.Image:
+    return flatten(image).convert("L")
+
+
+def digest(image: Image.Image) -> bytes:
+    """Names a picture by its pixels, so that a lossless copy in another format is the same picture."""
+    return hashlib.sha256(f"{image.size}".encode() + image.convert("RGB").tobytes()).digest()
+
+
+def with_colours(image: Image.Image, colours: Image.Image) -> Image.Image:
+    """New L or RGB `colours` under the transparency and the profile of `image`."""
+    if has_alpha(image):
+        colours.putalpha(image.getchannel("A"))
+    colours.info = dict(image.info)
+    return colours
+
+
+def to_srgb(image: Image.Image) -> Image.Image:
+    """Apply the embedded profile, for a destination that cannot carry it. The result is RGB or RGBA."""
+    colours = image.convert(image.mode[:-1]) if has_alpha(image) else image
+    if profile := image.info.get("icc_profile"):
+        try:
+            source, target = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+            colours = ImageCms.profileToProfile(colours, source, target, outputMode="RGB") or colours
+        except (OSError, ImageCms.PyCMSError) as error:
+            raise BadInputError("the picture's colour profile is damaged") from error
+    converted = with_colours(image, colours.convert("RGB"))
+    converted.info = {}
+    return converted
+
+
+def to_eight_bits(image: Image.Image) -> Image.Image:
+    """The same look in L, LA, RGB or RGBA, with no metadata but a profile that fits the mode."""
+    profile = image.info.get("icc_profile") or b""
+    if image.mode == "CMYK":
+        image.info = {"icc_profile": profile} if profile[_PROFILE_SPACE] == b"CMYK" else {}
+        return to_srgb(image)
+    if image.mode.startswith(("I", "F")):
+        image = _from_deep_grey(image)
+    grey = image.mode in ("1", "L", "LA", "La")
+    mode = "L" if grey else "RGB"
+    if image.has_transparency_data:
+        image = image.convert(mode + "A")
+        if image.getchannel("A").getextrema() != (255, 255):
+            mode += "A"
+    if image.mode != mode:
+        image = image.convert(mode)
+    fits = profile[_PROFILE_SPACE] == (b"GRAY" if grey else b"RGB ")
+    image.info = {"icc_profile": profile} if fits else {}
+    return image
+
+
+def _from_deep_grey(image: Image.Image) -> Image.Image:
+    # Pillow's own conversion clips at 255 where it should scale.
+    samples = np.asarray(image)
+    scale = np.float32(255 if image.mode == "F" else 255 / 65535)
+    grey = Image.fromarray(np.nan_to_num(samples * scale).round().clip(0, 255).astype(np.uint8))
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(samples != image.info["transparency"]))
+    return grey
