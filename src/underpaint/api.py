@@ -39,12 +39,10 @@ def hide(
     """Hide `text`, or a `secret` (a file's path, bytes, or a picture), in `cover`.
 
     The result has been read back from its encoded file. It is also written to `output`, if given, whose
-    suffix picks the `format`; the default is PNG.
+    suffix picks the `format`; the default is PNG, or JPEG for `stealth` on a JPEG.
     """
     chosen = method_named(method)
-    file_format = (
-        format_for(output) if output is not None and format is None else format_named(format or "png")
-    )
+    file_format = format_named(format) if format else None if output is None else format_for(output)
     if output is not None:
         check_writable(output, force=force)
     if cover is None:
@@ -52,7 +50,7 @@ def hide(
     options = _options(survive=survive, key_image=key_image, weights=weights)
     _check_options(chosen, options)
     payload, key, photo = _as_secret(secret, text), _as_key(passphrase), read_photo(cover)
-    hidden = chosen.hide(payload, photo, key, file_format, options, fit=fit)
+    hidden = chosen.hide(payload, photo, key, file_format or chosen.default_format(photo), options, fit=fit)
     if output is not None:
         hidden.save(output, force=force)
     return replace(hidden, first_frame_only=photo.animated)

@@ -8,5 +8,5 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Bytes = NDArray[np.uint8]
-Bits = NDArray[np.uint8]  # one bit in each element
+Bits = Integers  # one bit in each element
 Mask = NDArray[np.bool_]

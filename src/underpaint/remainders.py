@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from underpaint.arrays import Bytes, Integers
 
+_AT_ONCE = 1 << 16
+
 
 @cache
 def levels_by_distance() -> Bytes:
@@ -17,12 +19,20 @@ def levels_by_distance() -> Bytes:
 
 
 def look_up(table: NDArray[Any], samples: Bytes, columns: Integers) -> NDArray[Any]:
-    """`table[samples, columns]`, several times faster."""
-    return table.ravel().take(samples * np.uint16(table.shape[1]) + columns.astype(np.uint16), mode="clip")
+    """`table[samples, columns]`, several times faster and without eight bytes of index for each sample."""
+    found = np.empty(len(samples), table.dtype)
+    for start in range(0, len(samples), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        index = samples[part] * np.uint16(table.shape[1]) + columns[part].astype(np.uint16)
+        table.ravel().take(index, out=found[part], mode="clip")
+    return found
+
+
+def levels_by_remainder(modulus: int) -> Bytes:
+    """Row v, column r: the level nearest to v that leaves the remainder r."""
+    nearest = levels_by_distance()[:, :modulus]  # consecutive levels, so each remainder once
+    return np.take_along_axis(nearest, np.argsort(nearest % modulus, axis=1), axis=1)
 
 
 def nearest_with_remainder(samples: Bytes, remainders: Integers, modulus: int) -> Bytes:
-    nearest = levels_by_distance()[:, :modulus]  # consecutive levels, so each remainder once
-    return look_up(
-        np.take_along_axis(nearest, np.argsort(nearest % modulus, axis=1), axis=1), samples, remainders
-    )
+    return look_up(levels_by_remainder(modulus), samples, remainders)

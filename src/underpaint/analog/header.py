@@ -36,9 +36,7 @@ def _header_places(key: Key, total: int) -> Mask:
 
 def symbol_places(key: Key, nonce: bytes, count: int, total: int) -> Mask:
     """`count` samples spread over the picture, clear of the header's."""
-    places = ~_header_places(key, total)
-    places[places.copy()] = key.derive("symbol places", nonce).scatter(count, total - HEADER_SAMPLES)
-    return places
+    return key.derive("symbol places", nonce).scatter_among(count, ~_header_places(key, total))
 
 
 def write_header(samples: Bytes, header: Header, key: Key) -> None:

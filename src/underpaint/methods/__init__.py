@@ -8,7 +8,7 @@ from underpaint.errors import BadInputError
 if TYPE_CHECKING:
     from underpaint.methods.base import Method
 
-NAMES = ("robust", "unet", "digdh")
+NAMES = ("robust", "stealth", "dense", "unet", "digdh")
 
 
 def method_named(name: str) -> "Method":

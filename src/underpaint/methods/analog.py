@@ -5,7 +5,6 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
 from PIL import Image
 
 from underpaint.analog.header import HEADER_SAMPLES, Header, read_header, symbol_places, write_header
@@ -21,13 +20,14 @@ from underpaint.payload.secret import Secret
 from underpaint.pictures import (
     FileFormat,
     Photo,
+    colour_samples,
     digest,
     flatten,
     format_named,
     has_alpha,
     read_picture,
     to_srgb,
-    with_colours,
+    with_samples,
 )
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ _REVEALED_NAME = "secret.png"
 
 
 def _samples(image: Image.Image) -> Bytes:
-    return np.asarray(image.convert("RGB")).reshape(-1)
+    return colour_samples(_in_colour(image)).reshape(-1)
 
 
 def _in_colour(cover: Image.Image) -> Image.Image:
@@ -67,15 +67,9 @@ class AnalogMethod(Method):
     def hide(
         self, secret: Secret, cover: Photo, key: Key, output: FileFormat, options: Options, *, fit: bool
     ) -> Hidden:
-        if not output.lossless:
-            raise BadInputError(f"{self.name} does not survive {output.name}; save the picture as .png")
-        self._check_cover(cover.image)
         background = _in_colour(cover.image)
-        output.check(background)
-        if not output.keeps_profile(background):
-            raise BadInputError(
-                f"{output.name} cannot keep this cover's colour profile; save the picture as .png"
-            )
+        self.check_lossless(output, background)
+        self._check_cover(background)
         picture, refit = self._sized(secret, background.size, fit)
         weights = self.load(options.weights)
         if weights.key_image and weights.key_image != (options.key_image and digest(options.key_image).hex()):
@@ -94,7 +88,7 @@ class AnalogMethod(Method):
             nonce, weights.fingerprint, picture.size, grey, stage_levels, plan.strength, plan.stake
         )
         write_header(samples, header, bound)
-        data = output.encode(with_colours(background, Image.frombytes("RGB", background.size, samples.data)))
+        data = output.encode(with_samples(background, samples))
         del signal, symbols, places, samples
 
         saved = read_picture(data)
@@ -125,7 +119,7 @@ class AnalogMethod(Method):
         room = len(samples) - HEADER_SAMPLES
         plan = Plan(header.strength[:channels], header.stake[:channels], grid, room, self.modem)
         places = symbol_places(key, header.nonce, plan.symbol_count, len(samples))
-        reference = _samples(_in_colour(cover))[places]
+        reference = _samples(cover)[places]
         symbols = self.modem.read(samples[places], reference, key.derive("modem", header.nonce))
         received = plan.receive(symbols, header.stage_levels, key.derive("link", header.nonce))
         revealed = decode(weights.coder, received, plan, options.key_image, header.size)

@@ -8,11 +8,12 @@ from typing import ClassVar
 from PIL import Image
 
 from underpaint.channels import Channel
+from underpaint.errors import BadInputError
 from underpaint.files import PathLike, write_file
 from underpaint.payload.fit import Refit
 from underpaint.payload.keys import Key
 from underpaint.payload.secret import Secret
-from underpaint.pictures import FileFormat, Photo, read_picture
+from underpaint.pictures import FileFormat, Photo, format_named, read_picture
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,18 @@ class Method(ABC):
     name: ClassVar[str]
     options: ClassVar[frozenset[str]] = frozenset()
     needs_cover_to_reveal: ClassVar[bool] = False
+
+    def default_format(self, cover: Photo) -> FileFormat:
+        return format_named("png")
+
+    def check_lossless(self, output: FileFormat, cover: Image.Image) -> None:
+        if not output.lossless:
+            raise BadInputError(f"{self.name} does not survive {output.name}; save the picture as .png")
+        output.check(cover)
+        if not output.keeps_samples(cover):
+            raise BadInputError(
+                f"{output.name} cannot keep this cover's colours as they are; save it as .png"
+            )
 
     @abstractmethod
     def hide(

@@ -2,15 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
-from underpaint.errors import BadInputError, DoesNotFitError
+from underpaint.errors import BadInputError, DoesNotFitError, NothingFoundError, UnderpaintError
 from underpaint.methods.base import Hidden, Method, Options
 from underpaint.payload.fit import fit_picture, secret_picture
 from underpaint.payload.keys import Key
 from underpaint.payload.pack import FLAG_BYTES, pack, unpack
 from underpaint.payload.secret import Secret
-from underpaint.pictures import FileFormat, Photo
+from underpaint.pictures import FileFormat, Photo, read_photo
 
 Embedder = Callable[[bytes, Key], Hidden]
 
@@ -28,6 +29,7 @@ def secret_bytes(room: int) -> int:
 
 class DigitalMethod(Method):
     more_room: str  # what to try when a secret does not fit
+    fit_share = 1.0  # how much of the room a fitted picture may fill
 
     @abstractmethod
     def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
@@ -50,13 +52,20 @@ class DigitalMethod(Method):
                     original = secret_picture(secret, "")
                 except BadInputError:
                     raise full from None
-                fitted, refit = fit_picture(original.image, secret.name, full.room)
+                fitted, refit = fit_picture(original.image, secret.name, int(full.room * self.fit_share))
                 return replace(embed(pack(fitted), key), refit=refit)
         except NoRoomError as full:
             raise self._does_not_fit(len(packed), full, fit) from None
 
     def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
         return unpack(self.extract(picture, key.derive(self.name)))
+
+    def read_back(self, data: bytes, packed: bytes, key: Key) -> Photo:
+        saved = read_photo(data)
+        with suppress(NothingFoundError):
+            if self.extract(saved, key) == packed:
+                return saved
+        raise UnderpaintError("the saved picture did not give the secret back; try another cover or format")
 
     def _does_not_fit(self, length: int, full: NoRoomError, fit: bool) -> DoesNotFitError:
         room = secret_bytes(full.room)

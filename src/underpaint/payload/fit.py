@@ -15,9 +15,10 @@ from underpaint.pictures import Photo, format_named, read_photo, read_picture, t
 _SMALLEST_SIDE = 16
 _SIZE_STEP = 0.7
 _MOST_PIXELS_PER_BYTE = 80  # below a tenth of a bit for each pixel, a smaller picture looks better
-_SEARCH_SPEED, _FINAL_SPEED = 9, 6
-_SLOW_PIXELS = 1_000_000  # past this the slow encoder's gain is not worth the wait
-_FULL_CHROMA_QUALITY = 80
+_SEARCH_SPEED = 9
+_FINAL_SPEEDS = {100_000: 4, 1_000_000: 6}  # by pixels; past these a slower encoder is not worth the wait
+_AMPLE_QUALITY = 60  # from here up, a smaller picture never wins
+_FULL_CHROMA_QUALITY = 60
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,19 @@ def fit_picture(original: Image.Image, name: str | None, room: int) -> tuple[Sec
             if best and score <= best[0]:
                 break
             best = score, candidate, *found
+            if found[0] >= _AMPLE_QUALITY:
+                break
         scale *= _SIZE_STEP
         if max(picture.size) * scale < _SMALLEST_SIDE:
             break
     if best is None:
         raise DoesNotFitError(f"{room} bytes are too few for any picture; use a larger cover", room)
     _, candidate, quality, secret = best
-    if candidate.width * candidate.height <= _SLOW_PIXELS:
-        nearby = range(quality - 2, min(quality + 14, 101))
-        quality, secret = _best_quality(candidate, name, room, _FINAL_SPEED, nearby) or (quality, secret)
+    if speeds := [
+        speed for most, speed in _FINAL_SPEEDS.items() if candidate.width * candidate.height <= most
+    ]:
+        nearby = range(quality - 1, min(quality + 14, 101))
+        quality, secret = _best_quality(candidate, name, room, speeds[0], nearby) or (quality, secret)
     return secret, Refit(original.size, candidate.size, quality, _closeness(picture, secret))
 
 
@@ -81,7 +86,10 @@ def _best_quality(
         quality = (low + high) // 2
         subsampling = "4:4:4" if quality >= _FULL_CHROMA_QUALITY else "4:2:0"
         secret = Secret(
-            format_named("avif").encode(picture, quality=quality, speed=speed, subsampling=subsampling), name
+            format_named("avif").encode(
+                picture, quality=quality, speed=speed, subsampling=subsampling, advanced={"tune": "psnr"}
+            ),
+            name,
         )
         if len(pack(secret)) <= room:
             best, low = (quality, secret), quality + 1

@@ -17,7 +17,6 @@ from underpaint.errors import BadInputError
 
 # The key is needed to find anything in the picture, so no salt can travel in it.
 _SALT = b"underpaint key 1"
-_CELLS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -63,14 +62,20 @@ class Key:
         tagged = self.words(count).astype(np.uint64) << np.uint64(32) | np.arange(count, dtype=np.uint64)
         return (np.sort(tagged) & np.uint64(0xFFFFFFFF)).astype(np.intp)
 
+    def places(self, count: int, total: int) -> Integers:
+        """One place in each of `count` equal cells of `total` places."""
+        edges = np.arange(count + 1, dtype=np.int64) * total // max(count, 1)
+        return edges[:-1] + (self.words(count) * np.diff(edges) >> 32)
+
     def scatter(self, count: int, total: int) -> Mask:
-        """Mark one place in each of `count` equal cells of `total` places, in linear time."""
+        """Mark `count` evenly spread places, in linear time."""
         if 2 * count > total:
             return ~self.scatter(total - count, total)
         chosen = np.zeros(total, bool)
-        words = self.words(count)
-        for start in range(0, count, _CELLS_AT_ONCE):
-            stop = min(start + _CELLS_AT_ONCE, count)
-            edges = np.arange(start, stop + 1, dtype=np.int64) * total // count
-            chosen[edges[:-1] + (words[start:stop] * np.diff(edges) >> 32)] = True
+        chosen[self.places(count, total)] = True
+        return chosen
+
+    def scatter_among(self, count: int, allowed: Mask) -> Mask:
+        chosen = np.zeros_like(allowed)
+        chosen[allowed] = self.scatter(count, int(np.count_nonzero(allowed)))
         return chosen

@@ -1,6 +1,6 @@
 """Authenticated encryption with AES-SIV, which stays safe if a short nonce ever repeats."""
 
-import secrets
+from secrets import token_bytes
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
@@ -13,7 +13,7 @@ TAG_BYTES = 16
 
 
 def fresh_nonce() -> bytes:
-    return secrets.token_bytes(NONCE_BYTES)
+    return token_bytes(NONCE_BYTES)
 
 
 def _cipher(key: Key) -> AESSIV:

@@ -1,6 +1,15 @@
 """Picture files in and out. Everything above sees upright 8-bit L, LA, RGB or RGBA images."""
 
-from underpaint.pictures.colour import digest, flatten, has_alpha, luma, to_srgb, with_colours
+from underpaint.pictures.colour import (
+    colour_samples,
+    digest,
+    flatten,
+    has_alpha,
+    luma,
+    to_srgb,
+    with_colours,
+    with_samples,
+)
 from underpaint.pictures.reading import (
     MAX_FILE_BYTES,
     MAX_PIXELS,
@@ -18,6 +27,7 @@ __all__ = [
     "FileFormat",
     "Photo",
     "PictureSource",
+    "colour_samples",
     "digest",
     "flatten",
     "format_for",
@@ -29,4 +39,5 @@ __all__ = [
     "strips",
     "to_srgb",
     "with_colours",
+    "with_samples",
 ]

@@ -6,6 +6,7 @@ import io
 import numpy as np
 from PIL import Image, ImageCms
 
+from underpaint.arrays import Bytes, Integers
 from underpaint.errors import BadInputError
 
 _PROFILE_SPACE = slice(16, 20)  # where an ICC header names the colour space it describes
@@ -42,9 +43,22 @@ def with_colours(image: Image.Image, colours: Image.Image) -> Image.Image:
     return colours
 
 
+def colour_samples(image: Image.Image) -> Bytes:
+    """Height x width x 1 or 3, read-only."""
+    return np.atleast_3d(np.asarray(_colours(image)))
+
+
+def with_samples(image: Image.Image, samples: Integers) -> Image.Image:
+    return with_colours(image, Image.frombytes(image.mode.removesuffix("A"), image.size, samples.data))
+
+
+def _colours(image: Image.Image) -> Image.Image:
+    return image.convert(image.mode[:-1]) if has_alpha(image) else image
+
+
 def to_srgb(image: Image.Image) -> Image.Image:
     """Apply the embedded profile, for a destination that cannot carry it. The result is RGB or RGBA."""
-    colours = image.convert(image.mode[:-1]) if has_alpha(image) else image
+    colours = _colours(image)
     if profile := image.info.get("icc_profile"):
         try:
             source, target = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")

@@ -34,6 +34,7 @@ class Photo:
     image: Image.Image
     data: bytes | None = field(default=None, repr=False)
     animated: bool = False
+    is_jpeg: bool = False
 
 
 def read_picture(source: PictureSource) -> Image.Image:
@@ -61,6 +62,7 @@ def _decode(source: bytes | Image.Image | NDArray[Any], label: str) -> Photo:
                 raise BadInputError(f"{label} has no pixels")
             # A phone's JPEG counts its gain map or preview as a second frame.
             animated = image.format != "MPO" and getattr(image, "is_animated", False)
+            is_jpeg = image.format in ("JPEG", "MPO")
             if image is source:
                 image = ImageOps.exif_transpose(image)
             else:
@@ -77,7 +79,7 @@ def _decode(source: bytes | Image.Image | NDArray[Any], label: str) -> Photo:
         raise
     except Exception as error:  # the decoders share no base class for a damaged file
         raise BadInputError(f"{label} is truncated or damaged: {error}") from error
-    return Photo(image, source if isinstance(source, bytes) else None, animated)
+    return Photo(image, source if isinstance(source, bytes) else None, animated, is_jpeg)
 
 
 def _open(source: bytes | Image.Image | NDArray[Any]) -> Image.Image:

@@ -20,7 +20,8 @@ class FileFormat:
     lossless: bool
     options: dict[str, Any] = field(default_factory=dict)
     holds_alpha: bool = True
-    profiled_modes: tuple[str, ...] = ("L", "LA", "RGB", "RGBA")
+    holds_profile: bool = True
+    modes: tuple[str, ...] = ("L", "LA", "RGB", "RGBA")
     longest_side: int = 2**31 - 1
 
     def check(self, image: Image.Image) -> None:
@@ -29,13 +30,13 @@ class FileFormat:
         if max(image.size) > self.longest_side:
             raise BadInputError(f"{self.name} holds at most {self.longest_side} px a side; save it as .png")
 
-    def keeps_profile(self, image: Image.Image) -> bool:
-        return "icc_profile" not in image.info or image.mode in self.profiled_modes
+    def keeps_samples(self, image: Image.Image) -> bool:
+        return image.mode in self.modes and (self.holds_profile or "icc_profile" not in image.info)
 
     def prepare(self, image: Image.Image) -> Image.Image:
-        """The pixels that `encode` will store: in sRGB if the format cannot carry the profile."""
+        """The pixels that `encode` will store: in sRGB if the format cannot carry them as they are."""
         self.check(image)
-        return image if self.keeps_profile(image) else to_srgb(image)
+        return image if self.keeps_samples(image) else to_srgb(image)
 
     def encode(self, image: Image.Image, **options: Any) -> bytes:
         """The file's bytes. The colour profile is the only metadata written."""
@@ -56,15 +57,13 @@ _FORMATS = (
         ("webp",),
         True,
         {"lossless": True, "exact": True, "quality": 0, "method": 1},
-        profiled_modes=_COLOUR,
+        modes=_COLOUR,
         longest_side=16383,
     ),
-    FileFormat(
-        "AVIF", ("avif",), False, {"quality": 95, "speed": 9}, profiled_modes=_COLOUR, longest_side=16384
-    ),
+    FileFormat("AVIF", ("avif",), False, {"quality": 95, "speed": 9}, modes=_COLOUR, longest_side=16384),
     FileFormat("HEIF", ("heic", "heif"), False, {"quality": 85}, longest_side=16384),
     FileFormat("TIFF", ("tif", "tiff"), True),
-    FileFormat("BMP", ("bmp",), True, holds_alpha=False, profiled_modes=()),
+    FileFormat("BMP", ("bmp",), True, holds_alpha=False, holds_profile=False),
 )
 
 

@@ -56,7 +56,7 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
     torch.manual_seed(settings.seed)
     recipe = build_recipe(settings, key_image).train()
     recipe.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(recipe.parameter_groups(), fused=True)
+    optimiser = torch.optim.AdamW(recipe.parameter_groups())
     peaks = [group["lr"] for group in optimiser.param_groups]
     run: dict[str, Any] = {
         "recipe": settings.recipe,

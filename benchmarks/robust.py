@@ -1,0 +1,139 @@
+"""What `robust` carries, how it looks, and whether it ever returns wrong bytes."""
+
+import io
+import os
+import time
+
+import numpy as np
+from common import centre_squares, photo_paths, row, run_part
+from PIL import Image, ImageFilter
+from scipy import ndimage
+
+import underpaint
+from underpaint.metrics import psnr, ssim
+from underpaint.pictures import read_picture
+
+rng = np.random.default_rng(1)
+
+
+# The channels are written again here, with other filters and other noise than `hide` checks against.
+def coded(image, codec, quality):
+    stream = io.BytesIO()
+    image.save(stream, codec, quality=quality)
+    return stream.getvalue()
+
+
+def scaled(image, scale, how=Image.Resampling.LANCZOS):
+    return image.resize((round(image.width * scale), round(image.height * scale)), how)
+
+
+def noisy(image, sigma):
+    pixels = np.asarray(image)
+    return (pixels + rng.normal(0, sigma, pixels.shape)).round().clip(0, 255).astype(np.uint8)
+
+
+SMALL_CHANNELS = (
+    lambda image: coded(image, "JPEG", 50),
+    lambda image: coded(image, "WEBP", 75),
+    lambda image: coded(scaled(image, 0.75), "JPEG", 70),
+    lambda image: coded(scaled(image, 0.75, Image.Resampling.BILINEAR), "JPEG", 70),
+    lambda image: scaled(image, 0.5),
+    lambda image: scaled(image, 0.5, Image.Resampling.BILINEAR),
+    lambda image: noisy(image, 5),
+    lambda image: ndimage.gaussian_filter(np.asarray(image, float), (1, 1, 0)).round().astype(np.uint8),
+)
+
+
+def revealed(picture, key):
+    try:
+        return underpaint.reveal(picture, passphrase=key, method="robust").data
+    except underpaint.NothingFoundError:
+        return None
+
+
+def flattest_quarter_rms(cover, marked):
+    before, after = (np.asarray(image.convert("L"), float) for image in (cover, marked))
+    variance = ndimage.uniform_filter(before**2, 7) - ndimage.uniform_filter(before, 7) ** 2
+    return np.sqrt(np.square(after - before)[variance <= np.quantile(variance, 0.25)].mean())
+
+
+def small(photos, scratch):
+    covers = centre_squares(photos, 512)
+    row("Secret", "Accepted", "Exact through every channel", "PSNR", "SSIM", "RMS in the flattest quarter")
+    for size in (128, 256, 512, 1024):
+        scores, exact = [], 0
+        for cover in covers:
+            secret, key = os.urandom(size), underpaint.Key(os.urandom(32))
+            try:
+                underpaint.hide(secret, cover, passphrase=key, output=scratch / "out.png", force=True)
+            except underpaint.DoesNotFitError:
+                continue
+            saved = read_picture(scratch / "out.png")
+            exact += all(revealed(channel(saved), key) == secret for channel in SMALL_CHANNELS)
+            scores.append((psnr(cover, saved), ssim(cover, saved), flattest_quarter_rms(cover, saved)))
+        quality, structure, flat = np.mean(scores, axis=0)
+        row(
+            f"{size} B",
+            f"{len(scores)} of {len(covers)}",
+            exact,
+            f"{quality:.1f}",
+            f"{structure:.4f}",
+            f"{flat:.2f}",
+        )
+
+
+def room(photos, scratch):
+    rooms = []
+    for cover in centre_squares(photos, 512):
+        rooms.append(underpaint.capacity(cover).bytes)
+        underpaint.hide(os.urandom(rooms[-1]), cover, passphrase=underpaint.Key(os.urandom(32)))
+    print(f"All filled. Least {min(rooms)} B, median {np.median(rooms):.0f} B, most {max(rooms)} B.")
+
+
+def large(photos, scratch):
+    row("Photo", "4 KB", "8 KB", "`capacity`")
+    for path in photo_paths(photos):
+        cells = []
+        for size in (4096, 8192):
+            secret, key = os.urandom(size), underpaint.Key(os.urandom(32))
+            try:
+                underpaint.hide(secret, path, passphrase=key, output=scratch / "out.png", force=True)
+            except underpaint.DoesNotFitError:
+                cells.append("refused")
+                continue
+            saved = read_picture(scratch / "out.png")
+            trips = [(1080, Image.Resampling.BILINEAR)]
+            trips += [(side, Image.Resampling.LANCZOS) for side in (1080, 1150, 1600, 2048, max(saved.size))]
+            shared = (coded(scaled(saved, side / max(saved.size), how), "JPEG", 70) for side, how in trips)
+            exact = sum(revealed(picture, key) == secret for picture in shared)
+            cells.append(f"{psnr(read_picture(path), saved):.1f} dB, {exact} of {len(trips)}")
+        started = time.perf_counter()
+        row(
+            path.stem, *cells, f"{underpaint.capacity(path).bytes} B in {time.perf_counter() - started:.0f} s"
+        )
+
+
+def wrong_bytes(photos, scratch):
+    """1,000 pictures: a fifth clean, the rest damaged to both sides of what can be read."""
+    key, outcomes = underpaint.Key(os.urandom(32)), {"exact": 0, "nothing found": 0, "wrong": 0}
+    damages = (
+        lambda image: coded(image, "JPEG", int(rng.integers(5, 45))),
+        lambda image: noisy(image, rng.uniform(4, 12)),
+        lambda image: coded(image.filter(ImageFilter.GaussianBlur(rng.uniform(1, 3))), "JPEG", 80),
+        lambda image: image.crop((0, 0, image.width - int(rng.integers(0, 4)), image.height - 1)),
+    )
+    for cover in centre_squares(photos, 384)[:20]:
+        secret = os.urandom(48)
+        marked = underpaint.hide(secret, cover, passphrase=key).image
+        for trial in range(50):
+            picture = damages[trial % 4](marked if trial % 5 else cover)
+            try:
+                found = underpaint.reveal(picture, passphrase=key).data
+                outcomes["exact" if found == secret and trial % 5 else "wrong"] += 1
+            except underpaint.NothingFoundError:
+                outcomes["nothing found"] += 1
+    print(outcomes)
+
+
+if __name__ == "__main__":
+    run_part([small, room, large, wrong_bytes], __doc__)

@@ -1,0 +1,56 @@
+"""How near the trellis coder comes to the rate-distortion bound for the same costs and changes."""
+
+import os
+
+import numpy as np
+from common import centre_squares, row, run_part
+from scipy import optimize, special
+
+import underpaint
+from underpaint.methods.stealth.covers import Pixels
+from underpaint.pictures import Photo
+from underpaint.trellis.code import WET
+
+
+def least_cost(costs, bits):
+    """`costs` is changes x places. Returns the expected cost of the Gibbs distribution with that entropy."""
+
+    def odds(log_price):
+        return special.softmax(-np.exp(log_price) * costs, axis=0)
+
+    price = optimize.brentq(
+        lambda guess: special.entr(odds(guess)).sum() / np.log(2) - bits, -12, 12, xtol=1e-3
+    )
+    return (odds(price) * costs).sum()
+
+
+def changes(cover, method, size, scratch):
+    key, output = underpaint.Key(os.urandom(32)), scratch / "out.png"
+    hidden = underpaint.hide(
+        os.urandom(size), cover, passphrase=key, method=method, output=output, force=True
+    )
+    return (np.asarray(hidden.image, float) - np.asarray(cover)).ravel()
+
+
+def bound(photos, scratch):
+    """The header and the tag count as loss: the bound is for the secret's own bits."""
+    covers = centre_squares(photos, 512)[::4]
+    for mode in ("L", "RGB"):
+        excess = []
+        for cover in (cover.convert(mode) for cover in covers):
+            size, costs = underpaint.capacity(cover, method="stealth").bytes, Pixels(Photo(cover)).costs()[0]
+            usable = costs[costs < WET].astype(float)
+            least = least_cost(np.stack([usable, 0 * usable, usable]), 8 * size)
+            excess.append(np.abs(changes(cover, "stealth", size, scratch)) @ costs / least - 1)
+        row(f"`stealth`, {mode}, 0.4 bits a pixel", f"{np.mean(excess):.1%}", f"{max(excess):.1%}")
+    for rate in (1, 2):
+        least = least_cost(np.arange(-8.0, 9)[:, None] ** 2, rate)
+        squares = centre_squares(photos, 256)[::4]
+        excess = [
+            np.square(changes(cover, "dense", rate * 24576, scratch)).mean() / least - 1 for cover in squares
+        ]
+        row(f"`dense`, {rate} bits a sample", f"{np.mean(excess):.1%}", f"{max(excess):.1%}")
+
+
+if __name__ == "__main__":
+    run_part([bound], __doc__)

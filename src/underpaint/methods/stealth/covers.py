@@ -1,0 +1,63 @@
+"""The two kinds of samples that `stealth` changes: a lossless picture's pixels, and a JPEG's coefficients."""
+
+from typing import Protocol
+
+import numpy as np
+
+from underpaint.arrays import Floats, Integers
+from underpaint.methods.stealth.costs import hill, uerd
+from underpaint.pictures import FileFormat, Photo, colour_samples, has_alpha, with_samples
+from underpaint.pictures.coefficients import Coefficients
+from underpaint.trellis.code import WET
+
+_LARGEST_COEFFICIENT = 1023
+
+
+class Cover(Protocol):
+    samples: Integers
+
+    def costs(self) -> tuple[Floats, float]:
+        """WET where a sample must stay, and the count of pixels or coefficients that the rate refers to."""
+
+    def encode(self, samples: Integers, output: FileFormat) -> bytes: ...
+
+
+class Pixels:
+    def __init__(self, photo: Photo) -> None:
+        self._image = photo.image
+        self._planes = colour_samples(photo.image)
+        self.samples: Integers = self._planes.reshape(-1)
+
+    def costs(self) -> tuple[Floats, float]:
+        costs: Floats = np.empty(self._planes.shape, np.float32)
+        for colour in range(costs.shape[2]):
+            costs[..., colour] = hill(self._planes[..., colour])
+        # Black and white could step one way only, and an unclipped pixel among clipped ones stands out.
+        costs[self._planes + np.uint8(1) < 2] = WET
+        if has_alpha(self._image):
+            costs[np.asarray(self._image.getchannel("A")) == 0] = WET
+        return np.minimum(costs, WET, out=costs).reshape(-1), np.count_nonzero(costs < WET) / costs.shape[2]
+
+    def encode(self, samples: Integers, output: FileFormat) -> bytes:
+        return output.encode(with_samples(self._image, samples.reshape(self._planes.shape)))
+
+
+class Jpeg:
+    def __init__(self, data: bytes) -> None:
+        self._file = Coefficients(data)
+        self.samples: Integers = self._file.values
+
+    def costs(self) -> tuple[Floats, float]:
+        costs = np.empty(len(self.samples), np.float32)
+        parts = self._file.split(costs), self._file.split(self.samples), self._file.tables
+        for part, blocks, table in zip(*parts, strict=True):
+            np.fmin(uerd(blocks, table), WET, out=part)
+        costs[np.abs(self.samples) >= _LARGEST_COEFFICIENT] = WET
+        return costs, int(np.count_nonzero(self.samples) - np.count_nonzero(self.samples[::64]))
+
+    def encode(self, samples: Integers, output: FileFormat) -> bytes:
+        return self._file.encode(samples)
+
+
+def cover_of(photo: Photo) -> Cover:
+    return Jpeg(photo.data) if photo.is_jpeg and photo.data else Pixels(photo)

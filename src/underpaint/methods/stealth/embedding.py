@@ -1,0 +1,65 @@
+"""A payload into samples of known costs, and out of samples alone."""
+
+import numpy as np
+
+from underpaint.arrays import Floats, Integers
+from underpaint.errors import NothingFoundError
+from underpaint.methods.stealth.groups import Groups
+from underpaint.payload.keys import Key
+from underpaint.payload.seal import fresh_nonce
+from underpaint.trellis import frame
+from underpaint.trellis.choices import PlusMinusOne
+from underpaint.trellis.code import WET
+
+LEAST_SAMPLES = 16 * frame.HEADER_BITS
+_HEADER_SHARE = 128  # the header needs a choice of places too, or it would land in the sky
+
+
+def header_places(key: Key, total: int) -> Integers:
+    return key.derive("header places").places(max(total // _HEADER_SHARE, LEAST_SAMPLES // 4), total)
+
+
+def _header_groups(key: Key, count: int) -> Groups:
+    return Groups(key.derive("header groups"), count, frame.HEADER_BITS)
+
+
+def embed(cover: Integers, costs: Floats, packed: bytes, key: Key) -> Integers | None:
+    """The changed samples, or None if this nonce would have needed a forbidden change."""
+    samples, nonce, bits = cover.copy(), fresh_nonce(), frame.body_bits(len(packed))
+    reserved = header_places(key, len(samples))
+    header_costs, groups = costs[reserved], Groups(key.derive("groups", nonce), len(samples), bits)
+    costs[reserved] = WET
+    try:
+        least = groups.least_costs(costs)
+        # Work goes where it buys safety: the denser the payload, the nearer to the bound.
+        height = frame.height_for(len(least), states=max(400 * bits // len(samples), 1) << 27, least=6)
+        header, price = frame.plan_body(PlusMinusOne(groups.remainders(samples), least), bits, height, nonce)
+
+        few = _header_groups(key, len(reserved))
+        flips = frame.header_flips(
+            few.remainders(samples[reserved]) & 1, few.least_costs(header_costs), header, key
+        )
+        moved = few.cheapest(header_costs, np.flatnonzero(flips))
+        steps = 1 - 2 * key.derive("header steps", nonce).bits(len(moved)).view(np.int8)
+        samples[reserved[moved]] += steps.astype(samples.dtype)
+
+        choices = PlusMinusOne(groups.remainders(samples), least)
+        changes = frame.body_changes(choices, len(least), price, header, packed, key)
+        changed = np.flatnonzero(changes)
+        if (header_costs[moved] >= WET).any() or (least[changed] >= WET).any() or (changes > 1).any():
+            return None
+        samples[groups.cheapest(costs, changed)] += changes[changed].astype(samples.dtype)
+        return samples
+    finally:
+        costs[reserved] = header_costs
+
+
+def extract(samples: Integers, key: Key) -> bytes:
+    if len(samples) < LEAST_SAMPLES:
+        raise NothingFoundError
+    reserved = samples[header_places(key, len(samples))]
+    header = frame.read_header(_header_groups(key, len(reserved)).remainders(reserved) & 1, key)
+    groups_key = key.derive("groups", header.nonce)
+    return frame.read_body(
+        lambda bits: Groups(groups_key, len(samples), bits).remainders(samples), len(samples), header, key
+    )

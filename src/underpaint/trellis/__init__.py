@@ -1,0 +1,1 @@
+"""Least-cost embedding in integer samples, for pictures that travel untouched. It knows no picture format."""
