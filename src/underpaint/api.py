@@ -16,7 +16,7 @@ from underpaint.methods import NAMES, method_named
 from underpaint.methods.base import Capacity, Hidden, Method, Options
 from underpaint.payload.keys import Key
 from underpaint.payload.secret import MAX_SECRET_BYTES, Secret
-from underpaint.pictures import PictureSource, format_for, format_named, read_photo, read_picture
+from underpaint.pictures import Photo, PictureSource, format_for, format_named, read_photo, read_picture
 
 Survive = str | Sequence[str] | None
 
@@ -50,6 +50,8 @@ def hide(
     options = _options(survive=survive, key_image=key_image, weights=weights)
     _check_options(chosen, options)
     payload, key, photo = _as_secret(secret, text), _as_key(passphrase), read_photo(cover)
+    if method == "stealth" and photo.is_jpeg:
+        _check_unused(photo, key)
     hidden = chosen.hide(payload, photo, key, file_format or chosen.default_format(photo), options, fit=fit)
     if output is not None:
         hidden.save(output, force=force)
@@ -66,7 +68,8 @@ def reveal(
     weights: PathLike | None = None,
 ) -> Secret:
     """The secret, or `NothingFoundError`. Without `method`, tries each one whose inputs are at hand."""
-    candidates = [method_named(name) for name in ([method] if method else NAMES)]
+    photo = read_photo(picture.data if isinstance(picture, Hidden) else picture)
+    candidates = [method_named(name) for name in ([method] if method else _search_order(photo))]
     options = _options(cover=cover, key_image=key_image, weights=weights)
     if method:
         _check_options(candidates[0], options)
@@ -74,7 +77,7 @@ def reveal(
         candidates = [candidate for candidate in candidates if not candidate.needs_cover_to_reveal]
         if not candidates or key_image is not None:
             raise BadInputError("digdh needs the original photo to reveal; name it with --cover")
-    key, photo = _as_key(passphrase), read_photo(picture.data if isinstance(picture, Hidden) else picture)
+    key = _as_key(passphrase)
     for candidate in candidates:
         with suppress(NothingFoundError):
             own = {name: value for name, value in vars(options).items() if name in candidate.options}
@@ -111,6 +114,22 @@ def degrade(
     data = parsed.to_file(image, file_format, rng)
     write_file(output, data, force=force)
     return read_picture(data)
+
+
+def _search_order(photo: Photo) -> tuple[str, ...]:
+    """A fragile secret goes first: if a robust one lies under it, that came with the cover.
+
+    A JPEG's coefficients are slow to read, so there `hide` refuses such a cover instead.
+    """
+    return (
+        ("robust", "stealth") if photo.is_jpeg else (*(name for name in NAMES if name != "robust"), "robust")
+    )
+
+
+def _check_unused(cover: Photo, key: Key) -> None:
+    with suppress(NothingFoundError):
+        method_named("robust").reveal(cover, key, Options())
+        raise BadInputError("this cover already holds a secret under this passphrase; use the original photo")
 
 
 def _as_key(passphrase: str | Key) -> Key:

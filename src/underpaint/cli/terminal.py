@@ -2,7 +2,6 @@
 
 import getpass
 import json
-import math
 import os
 import sys
 import warnings
@@ -80,5 +79,5 @@ def tell(message: str) -> None:
 
 
 def print_json(fields: dict[str, Any]) -> None:
-    finite = {name: None if value == math.inf else value for name, value in fields.items()}
-    print(json.dumps(finite, default=str))
+    # JSON has no infinity, which is the PSNR of two equal pictures.
+    print(json.dumps(json.loads(json.dumps(fields, default=str), parse_constant=lambda name: None)))

@@ -12,6 +12,8 @@ from underpaint.errors import BadInputError
 from underpaint.files import PathLike
 from underpaint.pictures.colour import has_alpha, to_srgb
 
+_SMALL_PIXELS = 4_000_000  # up to here, halving the colour resolution would show
+
 
 @dataclass(frozen=True)
 class FileFormat:
@@ -41,6 +43,8 @@ class FileFormat:
     def encode(self, image: Image.Image, **options: Any) -> bytes:
         """The file's bytes. The colour profile is the only metadata written."""
         image, stream = self.prepare(image), io.BytesIO()
+        if not self.lossless and image.mode.startswith("RGB") and image.width * image.height <= _SMALL_PIXELS:
+            options = {"subsampling": "4:4:4"} | options
         image.save(
             stream, self.name, **{"icc_profile": image.info.get("icc_profile")} | self.options | options
         )

@@ -79,7 +79,7 @@ class LinkedRecipe(HidingRecipe):
     def parameter_groups(self) -> list[dict[str, Any]]:
         networks = [*self.coder.hiding.parameters(), *self.coder.revealing.parameters()]
         return [
-            {"params": list(self.coder.skip.parameters()), "lr": 0.02 * self.pace, "weight_decay": 0},
+            {"params": list(self.coder.skip.parameters()), "lr": 0.006 * self.pace, "weight_decay": 0},
             {"params": networks, "lr": 0.003 * self.pace, "weight_decay": 0.02},
         ]
 

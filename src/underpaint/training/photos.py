@@ -58,7 +58,8 @@ class PhotoSet:
                 crop = photo.resize(
                     (side, side), Image.Resampling.LANCZOS, (left, top, left + extent, top + extent)
                 )
-                crops.append(crop.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if rng.random() < 0.5 else crop)
+                turn = int(rng.integers(len(Image.Transpose) + 3))  # upright a little more often
+                crops.append(crop.transpose(Image.Transpose(turn)) if turn < len(Image.Transpose) else crop)
         return to_batch(crops).float()
 
     def validation(self) -> Tensor:

@@ -64,10 +64,7 @@ class Robust(DigitalMethod):
                 raise NoRoomError(0, "it is too small or too narrow; use a photo of at least 128x128 pixels")
             # Should every attempt within the measured room fail, promise clearly less.
             left = room() if len(packed) > room() else len(packed) * 3 // 4
-            raise NoRoomError(
-                left,
-                f"it has too little texture to hide a change in; {self.more_room}",
-            )
+            raise NoRoomError(left, f"it has too little texture to hide a change in; {self.more_room}")
 
         return embed
 

@@ -1,6 +1,6 @@
 """The longest payload that a cover takes without visible damage, found by real trials."""
 
-from underpaint.methods.robust.sender import Sender
+from underpaint.methods.robust.sender import AIM_ABOVE, Sender
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import NONCE_BYTES
 
@@ -46,7 +46,5 @@ def _excess_damage(sender: Sender, length: int, strength: float) -> tuple[float,
         fits = spare <= 0 and trial.damage <= 0
         if fits or (trial.damage + trial.shortfall > 0 and trial.damage > 0):
             break
-    excess = trial.damage + spare
-    return (excess if spare <= 0 else max(excess, _NEAR)), trial.step / plan.step * 10 ** (
-        trial.shortfall / 20
-    ) * 1.02
+    excess, needed = trial.damage + spare, trial.step * 10 ** ((trial.shortfall + AIM_ABOVE) / 20)
+    return excess if spare <= 0 else max(excess, _NEAR), needed / plan.step

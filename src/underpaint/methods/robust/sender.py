@@ -24,7 +24,7 @@ from underpaint.pictures import FileFormat, luma, read_picture
 _MAX_TRIALS = 7
 _MAX_CORRECTIONS = 3
 _CLOSE_ENOUGH = 0.45  # dB of needless strength that is not worth another trial
-_AIM_ABOVE = 0.15  # dB, so that the next trial more often passes than not
+AIM_ABOVE = 0.15  # dB, so that the next trial more often passes than not
 _LOST = 2.5  # dB to add when a channel leaves no header to measure by
 _HOPELESS = 4  # dB of damage past which more trials are pointless
 _RESIZE_MARGIN = 0.03  # bits; other programs' filters differ from ours
@@ -42,6 +42,7 @@ class Trial:
 @dataclass(frozen=True)
 class _Message:
     key: Key
+    header: Header
     packed: bytes
     body_bits: Bits
     places: tuple[Integers, Integers]
@@ -66,7 +67,7 @@ class Sender:
             if trial.damage + min(trial.shortfall, 0) > _HOPELESS:
                 return
             failures += trial.shortfall > 0
-            step = trial.step * 10 ** ((trial.shortfall + _AIM_ABOVE * max(failures, 1)) / 20)
+            step = trial.step * 10 ** ((trial.shortfall + AIM_ABOVE * max(failures, 1)) / 20)
 
     def gentlest(self, packed: bytes, key: Key, nonce: bytes, plan: Plan) -> Trial | None:
         best = None
@@ -128,7 +129,7 @@ def _compose(packed: bytes, key: Key, header: Header, radius: int) -> _Message:
     body = header.body_carriers(key, head)
     places = np.concatenate([head.rows, body.rows]), np.concatenate([head.columns, body.columns])
     return _Message(
-        key, packed, bits, places, np.concatenate([head.phases(header.coded(key)), body.phases(bits)])
+        key, header, packed, bits, places, np.concatenate([head.phases(header.coded(key)), body.phases(bits)])
     )
 
 
@@ -136,6 +137,8 @@ def _shortfall(arrived: Spectrum, message: _Message, plan: Plan, margin: float) 
     """By how many dB the step misses its margin. A bare decode would say nothing about the next JPEG."""
     try:
         reading = receiver.read_spectrum(arrived, message.key)
+        if reading.header != message.header:  # the cover was used before, under the same passphrase
+            return _LOST
         signed = reading.ratios * (1 - 2.0 * message.body_bits)
         information = 1 - np.logaddexp(0, -signed).mean() / math.log(2)
         own_noise = (1 - compensation_for(plan.information)) ** 2 / 12
