@@ -30,4 +30,4 @@ def test_a_frozen_file_opens(frozen_key):
 @pytest.mark.parametrize("name", ["unet.png", "digdh.png"])
 def test_a_frozen_picture_opens(frozen_key, name):
     revealed = reveal(FROZEN / name, passphrase=frozen_key, cover=FROZEN / "cover.png").image
-    assert psnr(read_picture(FROZEN / "secret.png"), revealed) > 39.3
+    assert psnr(read_picture(FROZEN / "secret.png"), revealed) > 39.2

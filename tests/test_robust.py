@@ -13,7 +13,7 @@ from underpaint import (
     hide,
     reveal,
 )
-from underpaint.methods.robust import layout
+from underpaint.methods.robust import layout, receiver
 from underpaint.metrics import psnr, ssim
 
 SECRET = random_bytes(256)
@@ -135,3 +135,12 @@ def test_a_newer_format_asks_for_an_upgrade(hidden, key, monkeypatch):
     monkeypatch.setattr(layout, "VERSION", 0)
     with pytest.raises(NewerFormatError):
         reveal(hidden, passphrase=key)
+
+
+def test_a_header_decoded_wrongly_from_noise_is_not_called_a_newer_format(key):
+    garbage = layout.header_code().encode(np.unpackbits(np.frombuffer(random_bytes(14), np.uint8)))
+    ratios = 4 - 8.0 * garbage
+    with pytest.raises(NewerFormatError):
+        receiver._decode_header(ratios, key)
+    ratios[::7] *= -0.2
+    assert receiver._decode_header(ratios, key) is None

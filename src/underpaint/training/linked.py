@@ -41,7 +41,9 @@ class LinkedRecipe(HidingRecipe):
 
     def forward(self, photos: Tensor, rng: np.random.Generator) -> Tensor:
         secrets = photos.roll(1, 0)
-        _, revealed = self.round_trip(photos, secrets, rng)
+        # Now and then a larger cover, or the networks would spoil the cleaner link that a small secret gets.
+        covers = photos.repeat(1, 1, 1, int(rng.choice([1, 2, 4], p=[0.8, 0.12, 0.08])))
+        _, revealed = self.round_trip(covers, secrets, rng)
         # The modem fixes the cover's error. The logarithm counts every secret alike, as PSNR does.
         return (self.loss(revealed, secrets) + _ROUNDING_LOSS).log().mean()
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from underpaint.arrays import Floats
-from underpaint.errors import NothingFoundError
+from underpaint.errors import NewerFormatError, NothingFoundError
 from underpaint.methods.robust import gain
 from underpaint.methods.robust.layout import (
     HEADER_RADII,
@@ -23,7 +23,8 @@ from underpaint.payload.keys import Key
 from underpaint.payload.seal import unseal
 from underpaint.pictures import luma
 
-_WORTH_DECODING = 4.6  # chance reaches about 4.3 somewhere on the scan's grid
+_WORTH_DECODING = 5.1  # chance reaches about 4.5 on the scan's grid, and a readable header 6
+_SURE_AGREEMENT = 0.92
 _CARRIERS_FOR_GAIN = 5000
 _CARRIERS_IN_RING = 1500
 _SUREST = 5  # the noise has heavier tails than a Gaussian, and one sure mistake can stop the decoder
@@ -72,10 +73,9 @@ def read_spectrum(source: Spectrum, key: Key) -> Reading:
         score, curve = gain.scan(samples[:PILOTS], np.ones(PILOTS))
         if score < _WORTH_DECODING:
             continue
-        bits = header_code().decode(_ratios(samples, *gain.refine(samples, curve))[PILOTS:])
-        if bits is None:
+        header = _decode_header(_ratios(samples, *gain.refine(samples, curve))[PILOTS:], key)
+        if header is None:
             continue
-        header = Header.from_bytes(np.packbits(bits).tobytes(), key)
         known = replace(
             samples, phases=carriers.phases(header.coded(key)), known=np.ones(len(carriers), bool)
         )
@@ -83,6 +83,21 @@ def read_spectrum(source: Spectrum, key: Key) -> Reading:
         body = replace(body, values=body.values * HEADER_STEP_RATIO)
         return Reading(header, _ratios(body, *gain.extend(known, body[:_CARRIERS_FOR_GAIN], curve)))
     raise NothingFoundError
+
+
+def _decode_header(ratios: Floats, key: Key) -> Header | None:
+    bits = header_code().decode(ratios)
+    if bits is None:
+        return None
+    try:
+        return Header.from_bytes(np.packbits(bits).tobytes(), key)
+    except NothingFoundError:
+        return None
+    except NewerFormatError:
+        # In heavy noise so short a code sometimes settles on a wrong word, whose version is anything.
+        if np.mean((ratios < 0) == header_code().encode(bits)) < _SURE_AGREEMENT:
+            return None
+        raise
 
 
 def _header_guesses(source: Spectrum, key: Key) -> Iterator[tuple[_Orientation, int, Carriers, gain.Samples]]:
