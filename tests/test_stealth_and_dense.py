@@ -136,3 +136,14 @@ def test_a_reused_cover_never_gives_back_the_old_secret(cat, key):
         )
     with pytest.raises(BadInputError, match="already holds"):
         hide(text="new", cover=used, passphrase=key, method="stealth")
+
+
+@pytest.mark.parametrize(("side", "holds"), [(90, False), (260, True)])
+def test_capacity_is_true_for_a_patch_of_texture_on_a_flat_page(astronaut, key, side, holds):
+    page = Image.new("L", (700, 700), 200)
+    page.paste(astronaut.crop((100, 0, 100 + side, side)), (50, 300))
+    room = capacity(page, method="stealth").bytes
+    assert bool(room) == holds
+    if holds:
+        hidden = hide(random_bytes(room), page, passphrase=key, method="stealth")
+        assert reveal(hidden, passphrase=key).data == random_bytes(room)

@@ -1,5 +1,6 @@
 """`stealth`: steps of one, where a detector is least likely to see them, in a file that travels untouched."""
 
+from underpaint.arrays import Floats
 from underpaint.errors import BadInputError
 from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
@@ -21,8 +22,8 @@ def _open(photo: Photo) -> Cover:
     return cover_of(photo)
 
 
-def _room(cover: Cover, usable: float) -> int:
-    enough = len(cover.samples) >= embedding.LEAST_SAMPLES and usable >= _LEAST_TEXTURE
+def _room(costs: Floats, usable: float) -> int:
+    enough = usable >= _LEAST_TEXTURE and embedding.holds_header(costs)
     return int(_MAX_RATE * usable) // 8 - TAG_BYTES if enough else 0
 
 
@@ -34,8 +35,7 @@ class Stealth(DigitalMethod):
         return format_named("jpeg" if cover.is_jpeg else "png")
 
     def capacity(self, cover: Photo, options: Options) -> Capacity:
-        source = _open(cover)
-        return Capacity(self.name, secret_bytes(_room(source, source.costs()[1])))
+        return Capacity(self.name, secret_bytes(_room(*_open(cover).costs())))
 
     def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
         if not cover.is_jpeg:
@@ -46,9 +46,9 @@ class Stealth(DigitalMethod):
             )
         source = _open(cover)
         costs, usable = source.costs()
+        room = _room(costs, usable)
 
         def embed(packed: bytes, key: Key) -> Hidden:
-            room = _room(source, usable)
             for _ in range(_ATTEMPTS if len(packed) <= room else 0):
                 if (samples := embedding.embed(source.samples, costs, packed, key)) is not None:
                     data = source.encode(samples, output)

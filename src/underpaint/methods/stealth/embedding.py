@@ -11,12 +11,22 @@ from underpaint.trellis import frame
 from underpaint.trellis.choices import PlusMinusOne
 from underpaint.trellis.code import WET
 
-LEAST_SAMPLES = 16 * frame.HEADER_BITS
+_LEAST_SAMPLES = 16 * frame.HEADER_BITS
 _HEADER_SHARE = 128  # the header needs a choice of places too, or it would land in the sky
 
 
-def header_places(key: Key, total: int) -> Integers:
-    return key.derive("header places").places(max(total // _HEADER_SHARE, LEAST_SAMPLES // 4), total)
+def _header_size(total: int) -> int:
+    return max(total // _HEADER_SHARE, _LEAST_SAMPLES // 4)
+
+
+def holds_header(costs: Floats) -> bool:
+    """Whether enough of the header's places will fall in texture, whatever the key."""
+    usable = np.count_nonzero(costs < WET) / len(costs) * _header_size(len(costs))
+    return len(costs) >= _LEAST_SAMPLES and bool(usable >= 2 * frame.HEADER_BITS)
+
+
+def _header_places(key: Key, total: int) -> Integers:
+    return key.derive("header places").places(_header_size(total), total)
 
 
 def _header_groups(key: Key, count: int) -> Groups:
@@ -26,7 +36,7 @@ def _header_groups(key: Key, count: int) -> Groups:
 def embed(cover: Integers, costs: Floats, packed: bytes, key: Key) -> Integers | None:
     """The changed samples, or None if this nonce would have needed a forbidden change."""
     samples, nonce, bits = cover.copy(), fresh_nonce(), frame.body_bits(len(packed))
-    reserved = header_places(key, len(samples))
+    reserved = _header_places(key, len(samples))
     header_costs, groups = costs[reserved], Groups(key.derive("groups", nonce), len(samples), bits)
     costs[reserved] = WET
     try:
@@ -55,9 +65,9 @@ def embed(cover: Integers, costs: Floats, packed: bytes, key: Key) -> Integers |
 
 
 def extract(samples: Integers, key: Key) -> bytes:
-    if len(samples) < LEAST_SAMPLES:
+    if len(samples) < _LEAST_SAMPLES:
         raise NothingFoundError
-    reserved = samples[header_places(key, len(samples))]
+    reserved = samples[_header_places(key, len(samples))]
     header = frame.read_header(_header_groups(key, len(reserved)).remainders(reserved) & 1, key)
     groups_key = key.derive("groups", header.nonce)
     return frame.read_body(
