@@ -144,3 +144,9 @@ def test_a_header_decoded_wrongly_from_noise_is_not_called_a_newer_format(key):
         receiver._decode_header(ratios, key)
     ratios[::7] *= -0.2
     assert receiver._decode_header(ratios, key) is None
+
+
+@pytest.mark.parametrize("box", [(0, 0, 512, 511.4), (0, 0, 511.4, 512)])
+def test_a_resizer_may_round_away_part_of_a_pixel(hidden, key, box):
+    shrunk = hidden.image.resize((384, 384), Image.Resampling.LANCZOS, box)
+    assert reveal(encoded(shrunk, "JPEG", quality=70), passphrase=key).data == SECRET

@@ -69,7 +69,7 @@ class Robust(DigitalMethod):
         return embed
 
     def extract(self, picture: Photo, key: Key) -> bytes:
-        return receiver.read(picture.image, key).open(key)
+        return receiver.receive(picture.image, key)
 
 
 METHOD = Robust()

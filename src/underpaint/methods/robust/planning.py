@@ -23,6 +23,7 @@ from underpaint.methods.robust.steering import Reach
 from underpaint.pictures import luma
 
 INVISIBLE_RMS = 1.1  # grey levels, 47 dB
+MOST_INFORMATION = 0.95  # bits that a carrier can be asked for
 _RINGS = 32
 _TILE_CONTRAST = 10
 _TILE_SIDE = 192  # after the channel's shrinking
@@ -35,7 +36,7 @@ _MAX_DENSITY = 0.92
 
 def needed_information(length: int, rate: int) -> float:
     """Bits for each carrier that the code needs, with a margin that grows as the block shrinks."""
-    return min(RATE_TWENTIETHS[rate] / 20 + 0.045 + 2 / math.sqrt(sealed_bits(length)), 0.95)
+    return min(RATE_TWENTIETHS[rate] / 20 + 0.045 + 2 / math.sqrt(sealed_bits(length)), MOST_INFORMATION)
 
 
 def spread_for(information: float) -> float:

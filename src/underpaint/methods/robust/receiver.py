@@ -1,6 +1,7 @@
 """From a picture to soft bits, and from those to the packed secret."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,8 @@ from underpaint.payload.seal import unseal
 from underpaint.pictures import luma
 
 _WORTH_DECODING = 5.1  # chance reaches about 4.5 on the scan's grid, and a readable header 6
+_FRAMES = [frame for eighths in range(-4, 5) if eighths for frame in ((eighths / 8, 0.0), (0.0, eighths / 8))]
+_NUDGES = (0, 1 / 16, -1 / 16, 1 / 8, -1 / 8)  # pixels; the body is more exacting than the pilots
 _SURE_AGREEMENT = 0.92
 _CARRIERS_FOR_GAIN = 5000
 _CARRIERS_IN_RING = 1500
@@ -64,8 +67,28 @@ class Reading:
         return unseal(key, np.packbits(bits).tobytes(), self.header.to_bytes(key))
 
 
-def read(picture: Image.Image, key: Key) -> Reading:
-    return read_spectrum(Spectrum(luma(picture)), key)
+def receive(picture: Image.Image, key: Key) -> bytes:
+    source = Spectrum(luma(picture))
+    with suppress(NothingFoundError):
+        return read_spectrum(source, key).open(key)
+    for frame in _likely_frames(source, key):
+        source.reframe(*frame)
+        with suppress(NothingFoundError):
+            return read_spectrum(source, key).open(key)
+    raise NothingFoundError
+
+
+def _likely_frames(source: Spectrum, key: Key) -> list[tuple[float, float]]:
+    """A resizer with one scale for both sides rounds away part of a pixel, which is enough to matter."""
+    radius, scores = HEADER_RADII[0], {}
+    carriers = header_carriers(key, radius)
+    for frame in _FRAMES:
+        source.reframe(*frame)
+        pilots = _ORIENTATIONS[0].samples(source, (radius, radius), carriers, radius)[:PILOTS]
+        scores[frame] = gain.scan(pilots, np.ones(PILOTS))[0]
+    down, across = best = max(scores, key=scores.__getitem__)
+    nudges = _NUDGES if scores[best] >= _WORTH_DECODING else ()
+    return [(down and down + nudge, across and across + nudge) for nudge in nudges]
 
 
 def read_spectrum(source: Spectrum, key: Key) -> Reading:

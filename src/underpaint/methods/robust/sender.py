@@ -14,7 +14,14 @@ from underpaint.methods.robust import receiver
 from underpaint.methods.robust.canvas import Canvas
 from underpaint.methods.robust.gain import MIN_STEP
 from underpaint.methods.robust.layout import HEADER_CARRIERS, HEADER_STEP_RATIO, Header, header_carriers
-from underpaint.methods.robust.planning import INVISIBLE_RMS, Plan, Planner, compensation_for, spread_for
+from underpaint.methods.robust.planning import (
+    INVISIBLE_RMS,
+    MOST_INFORMATION,
+    Plan,
+    Planner,
+    compensation_for,
+    spread_for,
+)
 from underpaint.methods.robust.spectrum import Spectrum, analyse
 from underpaint.methods.robust.steering import Reach, steer
 from underpaint.payload.keys import Key
@@ -27,7 +34,6 @@ _CLOSE_ENOUGH = 0.45  # dB of needless strength that is not worth another trial
 AIM_ABOVE = 0.15  # dB, so that the next trial more often passes than not
 _LOST = 2.5  # dB to add when a channel leaves no header to measure by
 _HOPELESS = 4  # dB of damage past which more trials are pointless
-_RESIZE_MARGIN = 0.03  # bits; other programs' filters differ from ours
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,7 @@ class Sender:
 
         shortfall, rng = _shortfall(spectrum, message, plan, 0), np.random.default_rng(0)
         for channel in tuple(self._worst_first):
-            margin = _RESIZE_MARGIN * (channel.relative_to(saved.size)[1] < 1)
+            margin = _resize_margin(channel.relative_to(saved.size)[1])
             found = _shortfall(Spectrum(luma(channel.apply(saved, rng))), message, plan, margin)
             if found > shortfall:
                 shortfall = found
@@ -120,6 +126,11 @@ class Sender:
         return Trial(
             data, step, self.canvas.damage(change), shortfall, float(np.sqrt(np.square(change).mean()))
         )
+
+
+def _resize_margin(scale: float) -> float:
+    """In bits. Other programs' filters alias more than ours, the more so the further they shrink."""
+    return 0.13 if scale < 0.5 else 0.03 if scale < 1 else 0
 
 
 def _compose(packed: bytes, key: Key, header: Header, radius: int) -> _Message:
@@ -143,7 +154,8 @@ def _shortfall(arrived: Spectrum, message: _Message, plan: Plan, margin: float) 
         information = 1 - np.logaddexp(0, -signed).mean() / math.log(2)
         own_noise = (1 - compensation_for(plan.information)) ** 2 / 12
         found, allowed = (
-            spread_for(bits) ** 2 - own_noise for bits in (information, plan.information + margin)
+            spread_for(bits) ** 2 - own_noise
+            for bits in (information, min(plan.information + margin, MOST_INFORMATION))
         )
         shortfall = min(10 * math.log10(max(found / allowed, 0.4)), _LOST)
         return shortfall if shortfall > 0 or reading.open(message.key) == message.packed else _LOST

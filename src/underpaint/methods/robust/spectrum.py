@@ -19,20 +19,21 @@ _OVERSAMPLING = 2.2  # keeps the band where the shrinking filter is flat
 
 
 @lru_cache(maxsize=12)
-def _cosines(count: int, length: int) -> Floats:
-    period = np.sqrt(2) * np.cos(np.arange(4 * length) * np.pi / (2 * length))
-    waves = period.astype(np.float32)[np.arange(count)[:, None] * (2 * np.arange(length) + 1) % (4 * length)]
+def _cosines(count: int, length: int, stretch: float) -> Floats:
+    turns = np.arange(count)[:, None] * ((np.arange(length) + 0.5) / (2 * length * (1 + stretch)))
+    waves = np.float32(np.sqrt(2)) * np.cos((2 * np.pi * (turns - np.floor(turns))).astype(np.float32))
     waves[0], waves[length:] = 1, 0  # a picture too small for a frequency says nothing about it
     return waves
 
 
-def analyse(plane: Floats, shape: Shape) -> Floats:
-    rows, columns = map(_cosines, shape, plane.shape)
-    return rows @ plane @ columns.T / np.float32(plane.size)
+def analyse(plane: Floats, shape: Shape, stretch: tuple[float, float] = (0, 0)) -> Floats:
+    """`stretch` is the share by which the true frame is taller and wider than the plane."""
+    rows, columns = map(_cosines, shape, plane.shape, stretch)
+    return rows @ (plane - plane.mean() if any(stretch) else plane) @ columns.T / np.float32(plane.size)
 
 
 def synthesise(coefficients: Floats, grid: tuple[int, ...]) -> Floats:
-    rows, columns = map(_cosines, coefficients.shape, grid)
+    rows, columns = map(_cosines, coefficients.shape, grid, (0, 0))
     return rows.T @ (coefficients @ columns)
 
 
@@ -49,6 +50,11 @@ class Spectrum:
     def __init__(self, grey: Image.Image) -> None:
         self.size, self._grey, self.view = grey.size, grey, to_view(grey)
         self._corners: dict[Shape, Floats] = {}
+        self._stretch = 0.0, 0.0
+
+    def reframe(self, down: float, across: float) -> None:
+        """Take the picture to lack that many pixels at its bottom and its right."""
+        self._corners, self._stretch = {}, (down / self.size[1], across / self.size[0])
 
     def grid_for(self, shape: Shape) -> tuple[int, int]:
         """The width and height of a plane that holds the corner `shape`, and at least the view."""
@@ -62,5 +68,5 @@ class Spectrum:
         if shape not in self._corners:
             grid = self.grid_for(shape)
             plane = self.view if grid == self.view.size else self._grey.resize(grid, Image.Resampling.LANCZOS)
-            self._corners[shape] = analyse(np.asarray(plane, np.float32), shape)
+            self._corners[shape] = analyse(np.asarray(plane, np.float32), shape, self._stretch)
         return self._corners[shape]

@@ -16,7 +16,7 @@ _HEADER_SHARE = 128  # the header needs a choice of places too, or it would land
 
 
 def _header_size(total: int) -> int:
-    return max(total // _HEADER_SHARE, _LEAST_SAMPLES // 4)
+    return max(total // _HEADER_SHARE, min(total // 4, _LEAST_SAMPLES))
 
 
 def holds_header(costs: Floats) -> bool:
