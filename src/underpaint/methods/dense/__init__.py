@@ -22,7 +22,8 @@ _THREE_PLANE_RATE = 1.3  # below this a step of two is too rare to be worth a th
 _FIT_SHARE = 0.95  # of the room; cover and secret then lose about equally
 
 
-def _room(sample_count: int) -> int:
+def _room(image: Image.Image) -> int:
+    sample_count = image.width * image.height * len(image.mode.removesuffix("A"))
     bits = min(2 * sample_count + 8 * (TAG_BYTES + 1), int(_MAX_RATE * (sample_count - _HEADER_SAMPLES)))
     return min(max(bits // 8 - TAG_BYTES, 0), MAX_SECRET_BYTES + 1)
 
@@ -53,9 +54,9 @@ def _embed(samples: Bytes, packed: bytes, key: Key) -> None:
 
 
 def _extract(image: Image.Image, key: Key) -> bytes:
-    samples = colour_samples(image).ravel()
-    if not _room(len(samples)):
+    if not _room(image):
         raise NothingFoundError
+    samples = colour_samples(image).ravel()
     header = frame.read_header(samples[_header_places(key, len(samples))] & 1, key)
     return frame.read_body(
         lambda bits: samples[_body_places(key, header.nonce, bits, len(samples))], len(samples), header, key
@@ -68,15 +69,16 @@ class Dense(DigitalMethod):
     fit_share = _FIT_SHARE
 
     def capacity(self, cover: Photo, options: Options) -> Capacity:
-        return Capacity(self.name, secret_bytes(_room(colour_samples(cover.image).size)))
+        return Capacity(self.name, secret_bytes(_room(cover.image)))
 
     def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
         self.check_lossless(output, cover.image)
+        room = _room(cover.image)
 
         def embed(packed: bytes, key: Key) -> Hidden:
+            if len(packed) > room:
+                raise NoRoomError(room, "it is too small; use one of at least 32x32 pixels")
             samples = colour_samples(cover.image).copy()
-            if len(packed) > _room(samples.size):
-                raise NoRoomError(_room(samples.size), "it is too small; use one of at least 32x32 pixels")
             _embed(samples.reshape(-1), packed, key)
             data = output.encode(with_samples(cover.image, samples))
             del samples
