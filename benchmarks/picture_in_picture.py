@@ -15,9 +15,9 @@ import underpaint
 from underpaint.analog.inference import decode, encode
 from underpaint.analog.skip_path import SkipPath
 from underpaint.analog.tensors import to_batch, to_key_tile
-from underpaint.analog.weights import read_tensors, serialise_half
 from underpaint.methods import method_named
 from underpaint.metrics import psnr, ssim
+from underpaint.neural.weights import read_tensors, serialise_half
 from underpaint.pictures import read_picture
 from underpaint.showcase import bundled_photo
 from underpaint.training.recipes import build_recipe
@@ -64,7 +64,7 @@ def ablation(photos, scratch):
             head.weight.data.zero_(), head.bias.data.zero_()
         for name, skip in ("no networks", coder.skip), ("nothing trained", SkipPath(coder.config.patch)):
             coder.skip, weights = skip, scratch / f"{method} {name}.safetensors"
-            weights.write_bytes(serialise_half(coder, coder.config, {"recipe": method}))
+            weights.write_bytes(serialise_half(coder, vars(coder.config), {"recipe": method}))
             row(
                 method,
                 name,
@@ -87,7 +87,9 @@ def speed(photos, scratch):
 
     for name in NEURAL:
         paper = scratch / f"{name}.safetensors"
-        paper.write_bytes(build_recipe(Settings(name, [], scratch, "paper"), None).export({"recipe": name}))
+        paper.write_bytes(
+            build_recipe(Settings(name, [], scratch, "paper"), None).export({"recipe": name})[name]
+        )
         for job in (networks, whole):
             ours, theirs = (
                 min(timeit.repeat(partial(job, method_named(name), weights), number=1, repeat=repeats))

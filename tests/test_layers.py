@@ -4,15 +4,17 @@ from pathlib import Path
 import underpaint
 
 LAYERS = [
-    {"arrays", "errors", "text"},
+    {"arrays", "errors", "progress", "text"},
     {"files", "remainders"},
     {"pictures"},
     {"channels", "metrics"},
-    {"payload"},
-    {"analog", "trellis"},
+    {"neural", "payload"},
+    {"analog", "diffusion", "spectral", "trellis"},
     {"methods"},
-    {"api", "training"},
-    {"showcase"},
+    {"api"},
+    {"batch", "lab"},
+    {"showcase", "training"},
+    {"web"},
     {"cli"},
     {"__init__", "__main__"},
 ]

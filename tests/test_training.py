@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from underpaint import BadInputError, NothingFoundError, hide, reveal
-from underpaint.analog.weights import read_tensors
 from underpaint.metrics import psnr
+from underpaint.neural.weights import read_tensors
 from underpaint.training.loop import train
 from underpaint.training.recipes import build_recipe
 from underpaint.training.settings import RECIPES, Settings
@@ -95,7 +95,7 @@ def test_weights_fitted_to_a_key_image_work_with_it_alone(photos, tmp_path, astr
 def test_the_paper_preset_has_the_published_size_and_runs(tmp_path, cat, key, recipe, widest):
     built = build_recipe(Settings(recipe, [], tmp_path, "paper"), None)
     assert max(len(weight) for weight in built.parameters() if weight.ndim == 4) >= widest
-    (tmp_path / "weights").write_bytes(built.export({"recipe": recipe}))
+    (tmp_path / "weights").write_bytes(built.export({"recipe": recipe})[recipe])
     small = cat.resize((75, 50))
     assert hide(small, cat, passphrase=key, method=recipe, weights=tmp_path / "weights").secret_psnr > 35
 

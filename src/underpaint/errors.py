@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_NEURAL_EXTRA = ("accelerate", "diffusers", "huggingface_hub", "safetensors", "torch", "transformers")
+
 
 class UnderpaintError(Exception):
     """Base class. The message is one line that names the cause."""
@@ -46,7 +48,7 @@ def needs_neural_extra(feature: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in ("torch", "safetensors", "accelerate"):
+        if (error.name or "").partition(".")[0] not in _NEURAL_EXTRA:
             raise
         raise BadInputError(
             f'{feature} needs the neural extra; in underpaint\'s folder, run: pip install ".[neural]"'

@@ -12,7 +12,8 @@ def _size(size: tuple[int, int]) -> str:
 
 
 def of_hidden(hidden: "Hidden", destination: str) -> list[str]:
-    lines = [f"Wrote {destination} with {hidden.method}, {hidden.psnr:.1f} dB from the cover."]
+    distance = "" if hidden.psnr is None else f", {hidden.psnr:.1f} dB from the cover"
+    lines = [f"Wrote {destination} with {hidden.method}{distance}."]
     if refit := hidden.refit:
         coding = (
             f" as AVIF of quality {refit.quality}, {refit.psnr:.1f} dB from the original"

@@ -14,4 +14,4 @@ NAMES = ("robust", "stealth", "dense", "unet", "digdh")
 def method_named(name: str) -> "Method":
     if name not in NAMES:
         raise BadInputError(f"unknown method {name!r}; choose from {', '.join(NAMES)}")
-    return import_module(f"{__name__}.{name}").METHOD
+    return import_module(f"{__name__}.{name.replace('-', '_')}").METHOD

@@ -1,7 +1,6 @@
 """Methods that carry the secret picture itself, through trained networks."""
 
 from abc import abstractmethod
-from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -57,8 +56,7 @@ class AnalogMethod(Method):
     def load(self, path: Path | None) -> "Weights":
         with needs_neural_extra(self.name):
             from underpaint.analog.weights import load_weights
-        shipped = Path(str(resources.files("underpaint") / "weights" / f"{self.name}.safetensors"))
-        return load_weights(path or shipped, self.name, self.body(), keyed=self.keyed)
+        return load_weights(path, self.name, self.body(), keyed=self.keyed)
 
     def capacity(self, cover: Photo, options: Options) -> Capacity:
         self._check_cover(cover.image)

@@ -24,6 +24,11 @@ class Options:
     cover: Image.Image | None = None  # at the receiver
     key_image: Image.Image | None = None
     weights: Path | None = None
+    size: tuple[int, int] | None = None  # of a generated picture
+    backbone: str | None = None
+    prompt: str | None = None
+    style: Path | None = None
+    device: str | None = None
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Hidden:
 
     data: bytes = field(repr=False)
     method: str
-    psnr: float  # of the decoded file against the cover, over RGB
+    psnr: float | None  # of the decoded file against the cover, over RGB; None for a generated picture
     survives: tuple[str, ...] = ()  # the channels it was read back through
     refit: Refit | None = None  # set when `fit` changed the secret
     secret_psnr: float | None = None  # set when the secret comes back close, not exact
@@ -58,6 +63,7 @@ class Method(ABC):
     name: ClassVar[str]
     options: ClassVar[frozenset[str]] = frozenset()
     needs_cover_to_reveal: ClassVar[bool] = False
+    generates: ClassVar[bool] = False  # it makes its own picture
 
     def default_format(self, cover: Photo) -> FileFormat:
         return format_named("png")

@@ -8,9 +8,9 @@ from typing import Any
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from underpaint.analog.weights import read_tensors, serialise
 from underpaint.errors import BadInputError
 from underpaint.files import write_file
+from underpaint.neural.weights import read_tensors, serialise
 
 
 @dataclass

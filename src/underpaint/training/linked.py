@@ -1,5 +1,6 @@
 """The recipe of the shipped networks: the real keyed link, with its rounding and clipping, in the loop."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from torch import Tensor
 from underpaint.analog.coder import KEY_TILE, Coder
 from underpaint.analog.link import Modem, Plan
 from underpaint.analog.tensors import link_state, per_channel, plan_for
-from underpaint.analog.weights import serialise_half
 from underpaint.arrays import Bytes, Floats
+from underpaint.neural.weights import serialise_half
 from underpaint.payload.keys import Key
 from underpaint.training.recipe import HidingRecipe, Loss
 
@@ -39,7 +40,7 @@ class LinkedRecipe(HidingRecipe):
             for name, parameter in coder.named_parameters():
                 parameter.requires_grad_("read_key" not in name)
 
-    def forward(self, photos: Tensor, rng: np.random.Generator) -> Tensor:
+    def loss_on(self, photos: Tensor, rng: np.random.Generator) -> Tensor:
         secrets = photos.roll(1, 0)
         # Now and then a larger cover, or the networks would spoil the cleaner link that a small secret gets.
         covers = photos.repeat(1, 1, 1, int(rng.choice([1, 2, 4], p=[0.8, 0.12, 0.08])))
@@ -85,5 +86,5 @@ class LinkedRecipe(HidingRecipe):
             {"params": networks, "lr": 0.003 * self.pace, "weight_decay": 0.02},
         ]
 
-    def export(self, card: dict[str, Any]) -> bytes:
-        return serialise_half(self.coder, self.coder.config, card)
+    def export(self, card: dict[str, Any]) -> dict[str, bytes]:
+        return {card["recipe"]: serialise_half(self.coder, asdict(self.coder.config), card)}

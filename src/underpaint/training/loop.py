@@ -13,6 +13,7 @@ from accelerate import Accelerator
 
 from underpaint.errors import BadInputError, UnderpaintError
 from underpaint.files import make_folder, write_file
+from underpaint.neural.weights import channels_last
 from underpaint.pictures import digest, read_picture
 from underpaint.training import checkpoint
 from underpaint.training.photos import PhotoSet
@@ -42,8 +43,9 @@ def _one_cycle(done: float) -> float:
 
 
 @torch.no_grad()
-def _validate(recipe: Recipe, photos: torch.Tensor) -> dict[str, float]:
-    figures = recipe.eval().validate(photos, np.random.default_rng(0))
+def _validate(recipe: Recipe) -> dict[str, float]:
+    torch.manual_seed(0)
+    figures = recipe.eval().validate(np.random.default_rng(0))
     recipe.train()
     return figures
 
@@ -55,8 +57,8 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
     key_image = read_picture(settings.key_image) if settings.key_image else None
     torch.manual_seed(settings.seed)
     recipe = build_recipe(settings, key_image).train()
-    recipe.to(accelerator.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(recipe.parameter_groups())
+    channels_last(recipe, accelerator.device)
+    optimiser = recipe.optimiser()
     peaks = [group["lr"] for group in optimiser.param_groups]
     run: dict[str, Any] = {
         "recipe": settings.recipe,
@@ -73,8 +75,8 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
     if weights.exists() and not saved.exists():
         raise BadInputError(f"{weights} already exists; choose another folder")
     position = checkpoint.resume(saved, run, recipe, optimiser)
+    recipe.prepare(photos, accelerator.device)
     model, stepper = accelerator.prepare(recipe, optimiser)
-    validation = photos.validation().to(accelerator.device)
 
     def done() -> float:
         share = (
@@ -82,36 +84,46 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
         )
         return min(share, 1)
 
+    def save() -> None:
+        # Checked only here, since a look at each step would make a GPU wait for Python.
+        if not gradient_norms.isfinite():
+            raise UnderpaintError(f"training diverged before step {position.step}; try another --seed")
+        checkpoint.save(saved, run, position, recipe, optimiser)
+
     reported_done, reported_seconds = done(), position.seconds
+    gradient_norms = torch.zeros((), device=accelerator.device)
     while done() < 1:
         started = time.monotonic()
         for group, peak in zip(stepper.param_groups, peaks, strict=True):
             group["lr"] = peak * _one_cycle(done())
         rng = np.random.default_rng([settings.seed, position.step, accelerator.process_index])
-        loss = model(photos.batch(recipe.batch_size, recipe.crop, rng).to(accelerator.device), rng)
+        torch.manual_seed(int(rng.integers(1 << 62)))
+        loss = model(rng, done())
         stepper.zero_grad()
         accelerator.backward(loss)
-        if not accelerator.clip_grad_norm_(model.parameters(), 1.0).isfinite():
-            raise UnderpaintError(f"training diverged at step {position.step}; try another --seed")
+        gradient_norms += accelerator.clip_grad_norm_(model.parameters(), 1.0)
         stepper.step()
         position.step += 1
-        # All processes share one clock, or they would stop at different steps.
-        took = torch.tensor(time.monotonic() - started, device=accelerator.device)
-        position.seconds += accelerator.reduce(took, "mean").item()
+        took = time.monotonic() - started
+        if accelerator.num_processes > 1:  # all share one clock, or they would stop at different steps
+            took = accelerator.reduce(torch.tensor(took, device=accelerator.device), "mean").item()
+        position.seconds += took
         due = (
             done() - reported_done >= 1 / _REPORTS
             or position.seconds - reported_seconds > _LONGEST_UNSAVED_SECONDS
         )
         if due and done() < 1 and accelerator.is_main_process:
             reported_done, reported_seconds = done(), position.seconds
-            checkpoint.save(saved, run, position, recipe, optimiser)
-            report(Progress(position.step, position.seconds, done(), _validate(recipe, validation)))
+            save()
+            report(Progress(position.step, position.seconds, done(), _validate(recipe)))
 
     if accelerator.is_main_process:
-        checkpoint.save(saved, run, position, recipe, optimiser)
-        figures = _validate(recipe, validation)
+        save()
+        figures = _validate(recipe)
         card = run | {"steps": position.step, "seconds": round(position.seconds), "validation": figures}
-        write_file(weights, recipe.export(card | {"processes": accelerator.num_processes}), force=True)
+        card |= {"processes": accelerator.num_processes, "device": accelerator.device.type}
+        for name, data in recipe.export(card).items():
+            write_file(weights.with_stem(name), data, force=True)
         report(Progress(position.step, position.seconds, 1, figures, weights))
     accelerator.wait_for_everyone()
     return weights

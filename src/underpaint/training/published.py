@@ -1,5 +1,6 @@
 """The papers' own wirings, with no skip path and no passphrase. They are baselines, not methods."""
 
+from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ from torch import Tensor, nn
 
 from underpaint.analog.coder import KEY_TILE, BodyFactory
 from underpaint.analog.config import NetworkConfig
-from underpaint.analog.weights import serialise_half
+from underpaint.neural.weights import serialise_half
 from underpaint.training.recipe import HidingRecipe, Loss
 
 Wiring = Literal["ddh", "udh", "digdh"]
@@ -55,7 +56,7 @@ class PublishedRecipe(HidingRecipe):
         containers = self.hide(covers, secrets, self.key_tile)
         return containers, self.reveal(containers, covers, self.key_tile)
 
-    def forward(self, photos: Tensor, rng: np.random.Generator) -> Tensor:
+    def loss_on(self, photos: Tensor, rng: np.random.Generator) -> Tensor:
         secrets = photos.roll(1, 0)
         containers, revealed = self.round_trip(photos, secrets, rng)
         return (self.loss(containers, photos) + _SECRET_WEIGHT * self.loss(revealed, secrets)).mean()
@@ -63,8 +64,9 @@ class PublishedRecipe(HidingRecipe):
     def parameter_groups(self) -> list[dict[str, Any]]:
         return [{"params": list(self.parameters()), "lr": 0.003, "weight_decay": 0.01}]
 
-    def export(self, card: dict[str, Any]) -> bytes:
-        return serialise_half(nn.ModuleDict(dict(self.named_children())), self.config, card)
+    def export(self, card: dict[str, Any]) -> dict[str, bytes]:
+        networks = nn.ModuleDict(dict(self.named_children()))
+        return {card["recipe"]: serialise_half(networks, asdict(self.config), card)}
 
 
 def _repeated(key_tile: Tensor, like: Tensor) -> Tensor:

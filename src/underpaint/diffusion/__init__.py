@@ -1,0 +1,1 @@
+"""Latent diffusion, as both generating methods use it."""

@@ -1,0 +1,1 @@
+"""What every network here shares: weights files, models from the hub, and the device to run on."""
