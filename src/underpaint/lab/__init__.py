@@ -1,0 +1,1 @@
+"""Judging methods: quality, robustness and detectability."""
