@@ -13,6 +13,8 @@ from underpaint.errors import (
 
 if TYPE_CHECKING:
     from underpaint.api import capacity, degrade, hide, reveal
+    from underpaint.batch import Outcome, for_each, hide_many, reveal_many
+    from underpaint.lab.inspection import Inspection, inspect
     from underpaint.methods.base import Capacity, Hidden
     from underpaint.payload.keys import Key
     from underpaint.payload.secret import Secret
@@ -24,21 +26,34 @@ __all__ = [
     "Demo",
     "DoesNotFitError",
     "Hidden",
+    "Inspection",
     "Key",
     "NewerFormatError",
     "NothingFoundError",
+    "Outcome",
     "Secret",
     "UnderpaintError",
     "capacity",
     "degrade",
     "demo",
+    "for_each",
     "hide",
+    "hide_many",
+    "inspect",
     "reveal",
+    "reveal_many",
 ]
+
+_HOMES = {
+    "batch": ("Outcome", "hide_many", "for_each", "reveal_many"),
+    "lab.inspection": ("Inspection", "inspect"),
+    "showcase": ("Demo", "demo"),
+}
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that `--help` does not wait for NumPy.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'showcase' if name.lower() == 'demo' else 'api'}"), name)
+    home = next((module for module, names in _HOMES.items() if name in names), "api")
+    return getattr(import_module(f"{__name__}.{home}"), name)

@@ -9,6 +9,8 @@ from underpaint.errors import BadInputError
 
 PathLike = str | os.PathLike[str]
 
+OUT_OF_MEMORY = "there is not enough memory for a picture of this size"
+
 
 def read_stream(stream: BinaryIO, limit: int, label: str) -> bytes:
     data = stream.read(limit + 1)

@@ -1,12 +1,18 @@
 """The command line: a thin front over the API."""
 
 import os
+import signal
 import sys
 
 
 def main() -> None:
     # The matrices here are small, and idle BLAS threads spin for more CPU time than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from underpaint.cli.commands import run
+    # Unwinding, as Ctrl-C does, removes a half-written file and stops the workers.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        from underpaint.cli.commands import run
 
-    sys.exit(run(sys.argv[1:]))
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

@@ -1,8 +1,11 @@
 """Results in words."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from underpaint.errors import DoesNotFitError
 
 if TYPE_CHECKING:
+    from underpaint.lab.inspection import Inspection
     from underpaint.methods.base import Capacity, Hidden
     from underpaint.training.loop import Progress
 
@@ -35,6 +38,16 @@ def of_capacity(capacity: "Capacity") -> str:
         return f"a picture of up to {_size(capacity.picture_size)} pixels with {capacity.method}"
     channels = f", surviving each of: {', '.join(capacity.survives)}" if capacity.survives else ""
     return f"{capacity.bytes} bytes with {capacity.method}{channels}"
+
+
+def of_inspection(inspection: "Inspection") -> str:
+    return f"{inspection.score:.2f}  {'suspect' if inspection.suspect else 'no sign'}"
+
+
+def failure_fields(error: str, status: int, capacity: int | None = None) -> dict[str, Any]:
+    return {"error": error, "status": status} | (
+        {"capacity": capacity} if status == DoesNotFitError.exit_status else {}
+    )
 
 
 def of_progress(progress: "Progress") -> str:

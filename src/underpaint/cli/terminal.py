@@ -8,8 +8,9 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from underpaint.cli import bar
 from underpaint.errors import BadInputError
-from underpaint.files import read_file, read_stream
+from underpaint.files import check_writable, read_file, read_stream
 from underpaint.text import escaped
 
 PIPE = "-"
@@ -24,6 +25,12 @@ def check_one_pipe(*sources: str | None) -> None:
 
 def source(argument: str, limit: int) -> Path | bytes:
     return read_stream(sys.stdin.buffer, limit, "standard input") if argument == PIPE else Path(argument)
+
+
+def picture(argument: str) -> Path | bytes:
+    from underpaint.pictures import MAX_FILE_BYTES
+
+    return source(argument, MAX_FILE_BYTES)
 
 
 def passphrase(file: str | None, *, confirm: bool) -> str:
@@ -50,6 +57,15 @@ def passphrase(file: str | None, *, confirm: bool) -> str:
         raise BadInputError(f"no passphrase; use --passphrase-file or set {PASSPHRASE_VARIABLE}") from error
 
 
+def check_output(output: str, force: bool, as_json: bool) -> str | None:
+    """Before any prompt. Returns the file's path, or None for a pipe."""
+    if output == PIPE:
+        check_piped_output(as_json)
+        return None
+    check_writable(output, force=force)
+    return output
+
+
 def check_piped_output(as_json: bool) -> None:
     if as_json:
         raise BadInputError("--json and -o - would both write to standard output")
@@ -58,6 +74,7 @@ def check_piped_output(as_json: bool) -> None:
 
 
 def write_bytes(data: bytes) -> None:
+    bar.erase()
     try:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
@@ -69,15 +86,21 @@ def write_bytes(data: bytes) -> None:
 def write_text(data: bytes) -> None:
     """Exact into a pipe. On a terminal, a sender's escape sequences are shown and not obeyed."""
     if sys.stdout.isatty():
-        print(escaped(data.decode(errors="replace").replace("\r\n", "\n"), keep="\n\t"))
+        say(data.decode(errors="replace").replace("\r\n", "\n"), keep="\n\t")
     else:
         write_bytes(data)
 
 
+def say(line: str, keep: str = "") -> None:
+    """A result, on standard output."""
+    write_bytes(f"{escaped(line, keep)}\n".encode(sys.stdout.encoding, "backslashreplace"))
+
+
 def tell(message: str) -> None:
+    bar.erase()
     print(escaped(message), file=sys.stderr)
 
 
 def print_json(fields: dict[str, Any]) -> None:
     # JSON has no infinity, which is the PSNR of two equal pictures.
-    print(json.dumps(json.loads(json.dumps(fields, default=str), parse_constant=lambda name: None)))
+    say(json.dumps(json.loads(json.dumps(fields, default=str), parse_constant=lambda name: None)))

@@ -10,6 +10,7 @@ from underpaint.pictures.colour import (
     with_colours,
     with_samples,
 )
+from underpaint.pictures.folders import JPEG_SUFFIXES, pictures_in
 from underpaint.pictures.reading import (
     MAX_FILE_BYTES,
     MAX_PIXELS,
@@ -22,6 +23,7 @@ from underpaint.pictures.strips import strips
 from underpaint.pictures.writing import FileFormat, format_for, format_named
 
 __all__ = [
+    "JPEG_SUFFIXES",
     "MAX_FILE_BYTES",
     "MAX_PIXELS",
     "FileFormat",
@@ -34,6 +36,7 @@ __all__ = [
     "format_named",
     "has_alpha",
     "luma",
+    "pictures_in",
     "read_photo",
     "read_picture",
     "strips",

@@ -1,0 +1,149 @@
+"""Work on many pictures, in parallel. One that fails does not stop the rest."""
+
+import os
+import signal
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from underpaint import api
+from underpaint.errors import BadInputError, DoesNotFitError, UnderpaintError
+from underpaint.files import OUT_OF_MEMORY, PathLike
+from underpaint.methods import method_named
+from underpaint.methods.base import Hidden
+from underpaint.payload.keys import Key
+from underpaint.payload.secret import Secret
+from underpaint.pictures import JPEG_SUFFIXES, PictureSource, pictures_in
+from underpaint.progress import tracked
+
+Result = TypeVar("Result")
+Pictures = PathLike | Iterable[PathLike]
+
+_MOST_JOBS = 8  # by default, since each holds a whole picture in memory
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An `UnderpaintError` as plain data."""
+
+    error: str
+    status: int
+    capacity: int | None = None
+
+    @classmethod
+    def of(cls, error: UnderpaintError) -> "Failure":
+        return cls(
+            str(error), error.exit_status, error.capacity if isinstance(error, DoesNotFitError) else None
+        )
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Result]):
+    """One picture's `result`, or else its `failure`."""
+
+    path: Path
+    result: Result | None = None
+    failure: Failure | None = None
+
+
+def hide_many(
+    secret: Secret | PictureSource | None,
+    covers: Pictures,
+    *,
+    passphrase: str | Key,
+    text: str | None = None,
+    method: str = "robust",
+    jobs: int | None = None,
+    **options: Any,
+) -> Iterator[Outcome[Hidden]]:
+    """The same secret in each cover, in the format that `format_for_cover` names. Nothing is saved."""
+    payload, key = api._as_secret(secret, text), api._as_key(passphrase)
+    work = partial(_hide_in, secret=payload, passphrase=key, method=method, **options)
+    return for_each(work, covers, jobs=_jobs_for(method, jobs), label="Hiding")
+
+
+def reveal_many(
+    pictures: Pictures,
+    *,
+    passphrase: str | Key,
+    method: str | None = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> Iterator[Outcome[Secret]]:
+    work = partial(api.reveal, passphrase=api._as_key(passphrase), method=method, **options)
+    return for_each(work, pictures, jobs=_jobs_for(method, jobs), label="Revealing")
+
+
+def for_each(
+    work: Callable[[Path], Result], pictures: Pictures, *, jobs: int | None = None, label: str = "Working"
+) -> Iterator[Outcome[Result]]:
+    """`work`, such as `inspect`, on each picture. Outcomes come in order, and progress under `label`."""
+    if jobs is not None and jobs < 1:
+        raise BadInputError("--jobs must be at least 1")
+    return _outcomes(work, list(listed(pictures)), label, jobs)
+
+
+def listed(pictures: Pictures) -> dict[Path, Path]:
+    """Each file, or each picture in each folder, with its name below that folder."""
+    found: dict[Path, Path] = {}
+    for given in map(Path, [pictures] if isinstance(pictures, str | os.PathLike) else pictures):
+        if not os.path.isdir(given):  # noqa: PTH112, since Path.is_dir raises on a name that is too long
+            found[given] = Path(given.name)
+        elif inside := pictures_in(given):
+            found |= {path: path.relative_to(given) for path in inside}
+        else:
+            raise BadInputError(f"there are no pictures in {given}")
+    return found
+
+
+def format_for_cover(cover: Path, method: str) -> str:
+    """A JPEG stays one if the method allows it."""
+    return "jpg" if cover.suffix.lower() in JPEG_SUFFIXES and method in ("robust", "stealth") else "png"
+
+
+def _hide_in(cover: Path, *, method: str, format: str | None = None, **options: Any) -> Hidden:
+    return api.hide(cover=cover, method=method, format=format or format_for_cover(cover, method), **options)
+
+
+def _jobs_for(method: str | None, jobs: int | None) -> int | None:
+    """A network is loaded once, here, and torch spreads it over the cores."""
+    has_network = method is not None and "weights" in method_named(method).options
+    return 1 if has_network and jobs is None else jobs
+
+
+def _outcomes(
+    work: Callable[[Path], Result], paths: Sequence[Path], label: str, jobs: int | None
+) -> Iterator[Outcome[Result]]:
+    import joblib
+
+    # Processes, because much of the work is small array operations that hold the interpreter's lock.
+    outcomes = joblib.Parallel(
+        max(min(jobs or min(joblib.cpu_count(), _MOST_JOBS), len(paths)), 1),
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,  # or large arguments would travel through the disk
+        initializer=_leave_interrupts_to_the_parent,
+    )(joblib.delayed(_attempt)(work, path) for path in paths)
+    try:
+        for _ in tracked(paths, label):
+            yield next(outcomes)
+        next(outcomes, None)
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # that work was cancelled, which the caller knows
+            outcomes.close()
+
+
+def _leave_interrupts_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _attempt(work: Callable[[Path], Result], path: Path) -> Outcome[Result]:
+    try:
+        return Outcome(path, work(path))
+    except UnderpaintError as error:
+        return Outcome(path, failure=Failure.of(error))
+    except MemoryError:
+        return Outcome(path, failure=Failure.of(BadInputError(OUT_OF_MEMORY)))
