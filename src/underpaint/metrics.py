@@ -1,10 +1,12 @@
-"""How close two 8-bit pictures are, over RGB, as they look on a white ground."""
+"""The measures that need no model. Pictures are 8-bit, compared over RGB as they look on a white ground."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image, ImageChops
 
+from underpaint.arrays import Floats
 from underpaint.pictures import flatten, strips
 
 _SSIM_WINDOW = 7
@@ -46,3 +48,29 @@ def ssim(first: Image.Image, second: Image.Image) -> float:
             np.mean((2 * product + c1) * (2 * covariance + c2) / ((energy + c1) * (variances + c2)))
         )
     return float(np.mean(scores))
+
+
+def bit_accuracy(sent: bytes, received: bytes) -> float:
+    """The share of the sent bits that arrived. A missing bit counts a half, as a guess would."""
+    shared = min(len(sent), len(received))
+    wrong = (int.from_bytes(sent[:shared]) ^ int.from_bytes(received[:shared])).bit_count()
+    return 1 - (wrong + 4 * (len(sent) - shared)) / (8 * len(sent)) if sent else 1.0
+
+
+def recovery_rate(exact: Iterable[bool]) -> float:
+    """The share of attempts that gave the secret back. A refusal to hide is an attempt too."""
+    return float(np.mean(list(exact)))
+
+
+def bits_per_pixel(byte_count: int, size: tuple[int, int]) -> float:
+    """Of the secret alone, for each pixel and not each colour sample."""
+    return 8 * byte_count / (size[0] * size[1])
+
+
+def frechet_distance(first: Floats, second: Floats) -> float:
+    """Between Gaussians fitted to two sets of feature rows, squared as in FID. Small sets inflate it."""
+    a, b = ((rows - rows.mean(0, np.float64)) / math.sqrt(len(rows) - 1) for rows in (first, second))
+    # The trace of the root of the covariances' product, without a root that fails on singular matrices.
+    overlap = np.linalg.norm(np.linalg.qr(a, "r") @ np.linalg.qr(b, "r").T, "nuc")
+    shift = first.mean(0, np.float64) - second.mean(0, np.float64)
+    return max(float(shift @ shift + np.sum(a * a) + np.sum(b * b) - 2 * overlap), 0)

@@ -14,7 +14,6 @@ LIMITS = (
     "so a low score does not show that a picture is clean, and a high one is not proof."
 )
 _THRESHOLDS = (0.05, 0.2)  # for the tidiest picture and the most ragged; StegExpose uses 0.2 for all
-_ERRORS_ALLOWED = 2
 _LEAST_PIXELS = 32 * 32  # with fewer, the estimates are noise
 
 
@@ -52,7 +51,7 @@ def inspect(picture: PictureSource) -> Inspection:
         for name in planes[0]
     }
     score = float(np.mean(list(estimates.values())))
-    threshold = float(np.clip(_ERRORS_ALLOWED * np.average(errors, weights=trust), *_THRESHOLDS))
+    threshold = float(np.clip(np.average(errors, weights=trust), *_THRESHOLDS))
     if image.width * image.height < _LEAST_PIXELS:
         threshold = 1.0
     return Inspection(score, score > threshold, estimates, threshold)

@@ -9,7 +9,9 @@ from underpaint.arrays import Bytes, Floats, Integers
 _WIDEST_TRACE = 30  # Dumitrescu's choice; wider differences add more bias than signal
 _PREFIXES = 32
 _LEAST_PAIR_COUNT = 10  # the chi-square law needs about five expected in each bin
-_LOW, _HIGH = np.triu_indices(256)
+# Clipping piles samples up at 0 and 255, which reads as a message. No flip crosses these limits.
+_DARKEST, _BRIGHTEST = 2, 253
+_LOW, _HIGH = (levels + _DARKEST for levels in np.triu_indices(_BRIGHTEST - _DARKEST + 1))
 _TRACE, _GAP, _LOW_IS_EVEN = _HIGH // 2 - _LOW // 2, _HIGH - _LOW, _LOW % 2 == 0
 
 
@@ -36,10 +38,10 @@ def _pairs_estimate(pairs: Integers, widest: int) -> float:
     def count(where: np.ndarray) -> float:
         return float(pairs[where].sum())
 
-    odd = (_GAP % 2 == 1) & (_GAP <= 2 * widest + 1)
+    odd = (_GAP % 2 == 1) & (2 * widest + 1 >= _GAP)
     surplus = count(odd & _LOW_IS_EVEN) - count(odd & ~_LOW_IS_EVEN)
-    traces = 2 * count(_TRACE == 0) - count(_TRACE == widest + 1)
-    equal = 2 * count(_GAP == 0) - count(_GAP == 2 * widest + 2)
+    traces = 2 * count(_TRACE == 0) - count(widest + 1 == _TRACE)
+    equal = 2 * count(_GAP == 0) - count(2 * widest + 2 == _GAP)
     return _smaller_root(traces / 4, -(equal / 2 + surplus), surplus)
 
 
@@ -60,6 +62,7 @@ def group_counts(plane: Bytes) -> Integers:
     """Regular less singular groups of four, under both flips, as the plane is and with every bit flipped."""
     width = plane.shape[1] // 4 * 4
     a, b, c, d = (plane[:, start:width:4].astype(np.int16) for start in range(4))
+    unclipped = ((plane - np.uint8(_DARKEST))[:, :width] > _BRIGHTEST - _DARKEST).view(np.uint32) == 0
     counts = []
     for _ in range(2):
         ab, bc, cd = a - b, b - c, c - d
@@ -67,7 +70,10 @@ def group_counts(plane: Bytes) -> Integers:
         up_b, up_c = 1 - 2 * (b & 1), 1 - 2 * (c & 1)
         for step_b, step_c in (up_b, up_c), (-up_b, -up_c):
             flipped = np.abs(ab - step_b) + np.abs(bc + step_b - step_c) + np.abs(cd + step_c)
-            counts.append(np.count_nonzero(flipped > roughness) - np.count_nonzero(flipped < roughness))
+            counts.append(
+                np.count_nonzero(unclipped & (flipped > roughness))
+                - np.count_nonzero(unclipped & (flipped < roughness))
+            )
         a, b, c, d = a ^ 1, b ^ 1, c ^ 1, d ^ 1
     return np.array(counts)
 

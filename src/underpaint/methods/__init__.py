@@ -1,5 +1,6 @@
-"""The methods, each imported on first use."""
+"""The methods, each imported on first use. Other packages add theirs through an entry point."""
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -9,9 +10,30 @@ if TYPE_CHECKING:
     from underpaint.methods.base import Method
 
 NAMES = ("robust", "stealth", "dense", "unet", "digdh")
+ENTRY_POINT_GROUP = "underpaint.methods"
 
 
 def method_named(name: str) -> "Method":
     if name not in NAMES:
-        raise BadInputError(f"unknown method {name!r}; choose from {', '.join(NAMES)}")
+        return _outside_method(name)
     return import_module(f"{__name__}.{name.replace('-', '_')}").METHOD
+
+
+@cache
+def _outside_method(name: str) -> "Method":
+    """Loaded only when it is asked for by name, and never in place of a built-in one."""
+    from importlib.metadata import entry_points
+
+    from underpaint.methods.base import Method
+
+    entries = entry_points(group=ENTRY_POINT_GROUP)
+    if name not in entries.names:
+        choices = [*NAMES, *sorted(entries.names.difference(NAMES))]
+        raise BadInputError(f"unknown method {name!r}; choose from {', '.join(choices)}")
+    try:
+        method = entries[name].load()()
+    except Exception as error:  # another package's code
+        raise BadInputError(f"cannot load the method {name} from {entries[name].value}: {error}") from error
+    if not isinstance(method, Method) or getattr(method, "name", None) != name:
+        raise BadInputError(f"{entries[name].value} must be a subclass of Method whose name is {name!r}")
+    return method

@@ -1,0 +1,38 @@
+"""Embeddings that any working detector must find. They carry random bits, and have no receiver."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image
+
+from underpaint.arrays import Bytes, Mask
+from underpaint.errors import DoesNotFitError
+from underpaint.pictures import colour_samples, with_samples
+
+LSB_MATCHING = "lsb-matching"
+NAIVE_NOISE = "naive-noise"
+Random = np.random.Generator
+
+
+def _matched(samples: Bytes, wrong: Mask, rng: Random) -> Bytes:
+    up = (samples == 0) | ((rng.random(samples.shape) < 0.5) & (samples < 255))
+    return samples + (wrong & up) - (wrong & ~up)
+
+
+def _replaced(samples: Bytes, wrong: Mask, rng: Random) -> Bytes:
+    return samples ^ wrong
+
+
+PIXEL_CONTROLS: dict[str, Callable[[Bytes, Mask, Random], Bytes]] = {
+    LSB_MATCHING: _matched,
+    "lsb-replacement": _replaced,
+}
+
+
+def with_random_bits(name: str, cover: Image.Image, payload: float | None, rng: Random) -> Image.Image:
+    """`payload` is in bits a pixel. Without one, every sample carries a bit."""
+    samples = colour_samples(cover)
+    share = 1 if payload is None else payload / samples.shape[2]
+    if share > 1:
+        raise DoesNotFitError(f"{name} holds at most {samples.shape[2]} bits a pixel")
+    return with_samples(cover, PIXEL_CONTROLS[name](samples, rng.random(samples.shape) < share / 2, rng))

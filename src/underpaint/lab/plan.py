@@ -1,0 +1,65 @@
+"""What a benchmark is asked to do."""
+
+from dataclasses import dataclass
+
+from underpaint.channels import Channel
+from underpaint.errors import BadInputError
+from underpaint.lab.controls import PIXEL_CONTROLS
+from underpaint.methods import method_named
+
+UNTOUCHED = "none"
+DEFAULT_CHANNELS = (
+    *(f"jpeg:{quality}" for quality in (90, 70, 50, 30)),
+    *(f"resize:{scale}" for scale in (0.75, 0.5, 0.35)),
+    *(f"noise:{sigma}" for sigma in (2, 5, 10)),
+    *(f"blur:{sigma}" for sigma in (0.5, 1, 2)),
+    "resize:0.75+jpeg:70",
+)
+OPTIONAL_METRICS = ("lpips", "niqe", "fid", "fd-dinov2")
+SIZES = range(64, 4097)
+_MAX_PAYLOAD = 24
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Runs with equal plans can share a folder, and give equal results."""
+
+    channels: tuple[str, ...] = DEFAULT_CHANNELS
+    size: int = 512
+    payload: float | None = None  # bits a pixel; None is each method's usual load
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        names = [UNTOUCHED, *(Channel.parse(channel).name for channel in self.channels)]
+        object.__setattr__(self, "channels", tuple(dict.fromkeys(names)))
+        if self.size not in SIZES:
+            raise BadInputError(f"the size must be from {SIZES[0]} to {SIZES[-1]} pixels")
+        check_payload(self.payload)
+        if self.seed < 0:
+            raise BadInputError("the seed must not be negative")
+
+
+def check_payload(payload: float | None) -> None:
+    if payload is not None and not 0 < payload <= _MAX_PAYLOAD:
+        raise BadInputError(f"the payload must be above 0 and at most {_MAX_PAYLOAD} bits a pixel")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One row of a report: `stealth`, or `stealth@0.4` for that many bits a pixel."""
+
+    label: str
+    name: str
+    payload: float | None
+
+    @classmethod
+    def parse(cls, label: str, default_payload: float | None = None) -> "Subject":
+        name, at, written = label.partition("@")
+        if name not in PIXEL_CONTROLS:
+            method_named(name)
+        try:
+            payload = float(written) if at else default_payload
+        except ValueError:
+            raise BadInputError(f"write bits a pixel after the @, as in {name}@0.1, not {label!r}") from None
+        check_payload(payload)
+        return cls(f"{name}@{payload:g}" if at else name, name, payload)

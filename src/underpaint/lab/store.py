@@ -1,0 +1,110 @@
+"""A run's folder. Every trial is saved as it ends, so a stopped run carries on."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from PIL import Image, ImageOps
+
+from underpaint.errors import BadInputError
+from underpaint.files import make_folder, read_file, write_file
+from underpaint.lab.plan import SIZES, Plan, Subject
+from underpaint.lab.trial import Outcome, Trial
+from underpaint.pictures import digest, flatten, format_named, read_picture, to_srgb
+from underpaint.progress import tracked
+from underpaint.text import escaped
+
+RESULTS, TABLE, REPORT = "results.json", "results.csv", "report.html"
+_MAX_RECORD_BYTES = 1 << 22
+
+
+@dataclass(frozen=True)
+class Cover:
+    name: str  # the photo's path within its folder, with control characters spelled out
+    identity: str  # from its pixels, so that a renamed photo is not measured again
+    path: Path
+
+
+def central_square(path: Path, size: int) -> Image.Image:
+    """In sRGB, and never enlarged, since an enlarged photo is unnaturally smooth."""
+    photo = flatten(to_srgb(read_picture(path)))
+    if min(photo.size) < SIZES[0]:
+        raise BadInputError(f"it is smaller than {SIZES[0]}x{SIZES[0]} pixels")
+    side = min(size, *photo.size)
+    square = ImageOps.fit(photo, (side, side), Image.Resampling.LANCZOS)
+    square.info = {}
+    return square
+
+
+class Store:
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        self.folder, self.plan = make_folder(folder), plan
+        settings, wanted = folder / "settings.json", json.dumps(asdict(plan)).encode()
+        if not settings.exists():
+            for name in RESULTS, TABLE, REPORT, "covers", "trials":
+                if (folder / name).exists():
+                    raise BadInputError(f"{folder / name} already exists; choose another folder")
+            write_file(settings, wanted)
+        elif read_file(settings, _MAX_RECORD_BYTES) != wanted:
+            raise BadInputError(f"{folder} holds a run with other settings; choose another folder")
+
+    def add_covers(self, photos: Path, limit: int | None) -> tuple[list[Cover], dict[str, str]]:
+        """The first `limit` usable photos in a seeded order, and why any before them was left out."""
+        own = self.folder.resolve()
+        paths = {
+            escaped(path.relative_to(photos).as_posix()): path
+            for path in photos.rglob("*")
+            if path.is_file()
+            and not path.name.startswith(".")
+            and not any(path.resolve().is_relative_to(own / part) for part in ("covers", "trials"))
+        }
+        names = sorted(paths, key=lambda name: hashlib.sha256(f"{self.plan.seed} {name}".encode()).digest())
+        covers: dict[str, Cover] = {}
+        skipped = {}
+        for name in tracked(names, "reading photos"):
+            if len(covers) == limit:
+                continue
+            try:
+                square = central_square(paths[name], self.plan.size)
+            except BadInputError as error:
+                skipped[name] = escaped(str(error).replace(str(paths[name]), "it"))
+                continue
+            identity = digest(square).hex()[:16]
+            if identity in covers:
+                skipped[name] = f"it is the same picture as {covers[identity].name}"
+                continue
+            covers[identity] = cover = Cover(name, identity, self.folder / "covers" / f"{identity}.png")
+            if not cover.path.exists():
+                make_folder(cover.path.parent)
+                write_file(cover.path, format_named("png").encode(square))
+        return list(covers.values()), dict(sorted(skipped.items()))
+
+    def picture(self, label: str, cover: Cover) -> Path:
+        return self.folder / "trials" / quote(label, safe="@") / f"{cover.identity}.png"
+
+    def save_picture(self, label: str, cover: Cover, data: bytes) -> Path:
+        make_folder((path := self.picture(label, cover)).parent)
+        write_file(path, data, force=True)
+        return path
+
+    def save(self, subject: Subject, cover: Cover, other: str, trial: Trial, data: bytes) -> None:
+        path = self.picture(subject.label, cover)
+        if data:
+            self.save_picture(subject.label, cover, data)
+        make_folder(path.parent)
+        write_file(path.with_suffix(".json"), json.dumps([other, asdict(trial)]).encode(), force=True)
+
+    def load(self, subject: Subject, cover: Cover, other: str) -> Trial | None:
+        """None for what must be run: a trial that is missing or damaged, or that broke and may now work."""
+        path = self.picture(subject.label, cover)
+        try:
+            saved_other, fields = json.loads(read_file(path.with_suffix(".json"), _MAX_RECORD_BYTES))
+            outcomes = {channel: Outcome(**values) for channel, values in fields.pop("channels").items()}
+            trial = Trial(**fields, channels=outcomes)
+        except (BadInputError, AttributeError, KeyError, TypeError, ValueError):
+            return None
+        return (
+            trial if saved_other == other and (trial.refused or (not trial.error and path.exists())) else None
+        )
