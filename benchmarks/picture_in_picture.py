@@ -14,7 +14,8 @@ from PIL import Image
 import underpaint
 from underpaint.analog.inference import decode, encode
 from underpaint.analog.skip_path import SkipPath
-from underpaint.analog.tensors import to_batch, to_key_tile
+from underpaint.analog.tensors import to_key_tile
+from underpaint.neural.photos import to_batch
 from underpaint.methods import method_named
 from underpaint.metrics import psnr, ssim
 from underpaint.neural.weights import read_tensors, serialise_half

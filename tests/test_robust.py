@@ -13,8 +13,8 @@ from underpaint import (
     hide,
     reveal,
 )
-from underpaint.methods.robust import layout, receiver
 from underpaint.metrics import psnr, ssim
+from underpaint.spectral import layout, receiver
 
 SECRET = random_bytes(256)
 

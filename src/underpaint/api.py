@@ -1,6 +1,7 @@
 """hide, reveal, capacity and degrade. The command line is a thin front over these."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,7 @@ from underpaint.payload.secret import MAX_SECRET_BYTES, Secret
 from underpaint.pictures import Photo, PictureSource, format_for, format_named, read_photo, read_picture
 
 Survive = str | Sequence[str] | None
+Size = int | str | tuple[int, int] | None
 
 
 def hide(
@@ -34,9 +36,14 @@ def hide(
     fit: bool = False,
     key_image: PictureSource | None = None,
     weights: PathLike | None = None,
+    size: Size = None,
+    backbone: str | None = None,
+    prompt: str | None = None,
+    style: PathLike | None = None,
+    device: str | None = None,
     force: bool = False,
 ) -> Hidden:
-    """Hide `text`, or a `secret` (a file's path, bytes, or a picture), in `cover`.
+    """Hide `text`, or a `secret` (a file's path, bytes, or a picture), in `cover` or a generated picture.
 
     The result has been read back from its encoded file. It is also written to `output`, if given, whose
     suffix picks the `format`; the default is PNG, or JPEG for `stealth` on a JPEG.
@@ -45,11 +52,20 @@ def hide(
     file_format = format_named(format) if format else None if output is None else format_for(output)
     if output is not None:
         check_writable(output, force=force)
-    if cover is None:
-        raise BadInputError(f"{method} needs a photo to hide in; name one with --cover")
-    options = _options(survive=survive, key_image=key_image, weights=weights)
+    options = _options(
+        survive,
+        cover if chosen.generates else None,
+        key_image,
+        weights,
+        size,
+        backbone,
+        prompt,
+        style,
+        device,
+    )
     _check_options(chosen, options)
-    payload, key, photo = _as_secret(secret, text), _as_key(passphrase), read_photo(cover)
+    photo = _canvas(chosen, cover, options)
+    payload, key = _as_secret(secret, text), _as_key(passphrase)
     if method == "stealth" and photo.is_jpeg:
         _check_unused(photo, key)
     hidden = chosen.hide(payload, photo, key, file_format or chosen.default_format(photo), options, fit=fit)
@@ -66,13 +82,20 @@ def reveal(
     cover: PictureSource | None = None,
     key_image: PictureSource | None = None,
     weights: PathLike | None = None,
+    size: Size = None,
+    backbone: str | None = None,
+    prompt: str | None = None,
+    style: PathLike | None = None,
+    device: str | None = None,
 ) -> Secret:
     """The secret, or `NothingFoundError`. Without `method`, tries each one whose inputs are at hand."""
     photo = read_photo(picture.data if isinstance(picture, Hidden) else picture)
     candidates = [method_named(name) for name in ([method] if method else _search_order(photo))]
-    options = _options(cover=cover, key_image=key_image, weights=weights)
+    options = _options(None, cover, key_image, weights, size, backbone, prompt, style, device)
     if method:
         _check_options(candidates[0], options)
+    else:  # a style folder is as good as the method's name
+        candidates = [each for each in candidates if not each.slow_to_search or options.style]
     if cover is None:
         candidates = [candidate for candidate in candidates if not candidate.needs_cover_to_reveal]
         if not candidates or key_image is not None:
@@ -85,11 +108,14 @@ def reveal(
     raise NothingFoundError
 
 
-def capacity(cover: PictureSource, *, method: str = "robust", survive: Survive = None) -> Capacity:
+def capacity(
+    cover: PictureSource | None = None, *, method: str = "robust", survive: Survive = None, size: Size = None
+) -> Capacity:
     """How much `hide` accepts for this cover, under any passphrase."""
-    chosen, options = method_named(method), _options(survive=survive)
+    chosen = method_named(method)
+    options = _options(survive, cover if chosen.generates else None, size=size)
     _check_options(chosen, options)
-    return chosen.capacity(read_photo(cover), options)
+    return chosen.capacity(_canvas(chosen, cover, options), options)
 
 
 def degrade(
@@ -121,9 +147,16 @@ def _search_order(photo: Photo) -> tuple[str, ...]:
 
     A JPEG's coefficients are slow to read, so there `hide` refuses such a cover instead.
     """
+    lasting = ("robust", "ris-moe", "prompt-free")
     return (
-        ("robust", "stealth") if photo.is_jpeg else (*(name for name in NAMES if name != "robust"), "robust")
+        (*lasting, "stealth")
+        if photo.is_jpeg
+        else (*(name for name in NAMES if name not in lasting), *lasting)
     )
+
+
+def _canvas(method: Method, cover: PictureSource | None, options: Options) -> Photo:
+    return method.canvas(options) if cover is None or method.generates else read_photo(cover)
 
 
 def _check_unused(cover: Photo, key: Key) -> None:
@@ -151,18 +184,34 @@ def _as_secret(secret: Secret | PictureSource | None, text: str | None) -> Secre
 
 
 def _options(
-    *,
-    survive: Survive = None,
-    cover: PictureSource | None = None,
+    survive: Survive,
+    cover: PictureSource | None,
     key_image: PictureSource | None = None,
     weights: PathLike | None = None,
+    size: Size = None,
+    backbone: str | None = None,
+    prompt: str | None = None,
+    style: PathLike | None = None,
+    device: str | None = None,
 ) -> Options:
     return Options(
         tuple(map(Channel.parse, [survive] if isinstance(survive, str) else survive or ())),
         None if cover is None else read_picture(cover),
         None if key_image is None else read_picture(key_image),
         None if weights is None else Path(weights),
+        None if size is None else _as_size(size),
+        backbone,
+        prompt,
+        None if style is None else Path(style),
+        device,
     )
+
+
+def _as_size(size: int | str | tuple[int, int]) -> tuple[int, int]:
+    written = "x".join(map(str, size)) if isinstance(size, tuple | list) else str(size)
+    if not (found := re.fullmatch(r"([0-9]{1,9})(?:x([0-9]{1,9}))?", written.strip().lower())):
+        raise BadInputError(f"--size takes a side, or a width and a height as in 768x512, not {size!r}")
+    return int(found[1]), int(found[2] or found[1])
 
 
 def _check_options(method: Method, options: Options) -> None:

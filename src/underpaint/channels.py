@@ -13,6 +13,7 @@ from underpaint.pictures import MAX_PIXELS, FileFormat, flatten, format_named, h
 
 Random = np.random.Generator
 _MAX_STEPS = 16
+_GAUSS_SIGMAS = {3: 0.71, 5: 1.0, 7: 1.37}
 
 SERVICES = {
     "signal": "shrink:1600+jpeg:70",
@@ -34,11 +35,17 @@ def _scaled_size(size: tuple[int, int], scale: float) -> tuple[int, int]:
     return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
-def _resize(image: Image.Image, scale: float, rng: Random) -> Image.Image:
+def _resize(
+    image: Image.Image, scale: float, rng: Random, how: Image.Resampling = Image.Resampling.BICUBIC
+) -> Image.Image:
     size = _scaled_size(image.size, scale)
     if size[0] * size[1] > MAX_PIXELS:
         raise BadInputError(f"resize:{scale:g} would pass the limit of {MAX_PIXELS // 1_000_000} megapixels")
-    return image.resize(size, Image.Resampling.BICUBIC)
+    return image.resize(size, how)
+
+
+def _rescale(image: Image.Image, scale: float, rng: Random) -> Image.Image:
+    return _resize(image, scale, rng, Image.Resampling.BILINEAR).resize(image.size, Image.Resampling.BILINEAR)
 
 
 def _on_colours(image: Image.Image, change: Callable[[Bytes], Bytes]) -> Image.Image:
@@ -72,6 +79,19 @@ def _blur(image: Image.Image, sigma: float, rng: Random) -> Image.Image:
     return weighted.filter(ImageFilter.GaussianBlur(sigma)).convert(image.mode)
 
 
+def _gauss(image: Image.Image, size: float, rng: Random) -> Image.Image:
+    """The short kernels of Yang et al.'s RIS-MoE."""
+    from scipy.ndimage import gaussian_filter
+
+    def blurred(band: Image.Image) -> Image.Image:
+        exact = gaussian_filter(
+            np.asarray(band), _GAUSS_SIGMAS[int(size)], output=np.float32, radius=int(size) // 2
+        )
+        return Image.fromarray(np.rint(exact).astype(np.uint8))
+
+    return Image.merge(image.mode, [blurred(band) for band in image.split()])
+
+
 def _median(image: Image.Image, size: float, rng: Random) -> Image.Image:
     return image.filter(ImageFilter.MedianFilter(int(size)))
 
@@ -102,11 +122,13 @@ _OPERATIONS = {
         lambda image, quality, rng: read_picture(_compress("webp", image, quality)), (1, 100), 1
     ),
     "resize": _Operation(_resize, (0.01, 4)),
+    "rescale": _Operation(_rescale, (0.01, 4)),
     "shrink": _Operation(_resize, (16, 65500), 1),
     "megapixels": _Operation(_resize, (0.01, 200)),
     "noise": _Operation(_noise, (0, 128)),
     "saltpepper": _Operation(_salt_and_pepper, (0, 1)),
     "blur": _Operation(_blur, (0, 50)),
+    "gauss": _Operation(_gauss, (3, 7), 2),
     "median": _Operation(_median, (3, 15), 2),
     "rotate": _Operation(_rotate, (-360, 360)),
     "mirror": _Operation(lambda image, value, rng: image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)),

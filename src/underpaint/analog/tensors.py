@@ -10,12 +10,8 @@ from torch import Tensor
 from underpaint.analog.coder import KEY_TILE
 from underpaint.analog.link import Modem, Plan, channel_rms, to_levels
 from underpaint.arrays import Floats
+from underpaint.neural.photos import to_batch
 from underpaint.pictures import flatten, to_srgb
-
-
-def to_batch(pictures: Sequence[Image.Image]) -> Tensor:
-    """RGB pictures of one size, as N x 3 x H x W bytes."""
-    return torch.from_numpy(np.stack([np.asarray(picture) for picture in pictures])).permute(0, 3, 1, 2)
 
 
 def to_key_tile(key_image: Image.Image) -> Tensor:

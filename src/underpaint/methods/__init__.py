@@ -9,7 +9,7 @@ from underpaint.errors import BadInputError
 if TYPE_CHECKING:
     from underpaint.methods.base import Method
 
-NAMES = ("robust", "stealth", "dense", "unet", "digdh")
+NAMES = ("robust", "stealth", "dense", "unet", "digdh", "ris-moe", "prompt-free")
 ENTRY_POINT_GROUP = "underpaint.methods"
 
 

@@ -21,7 +21,7 @@ class Options:
     """Whatever a method needs besides the pictures and the key. Each method names those it takes."""
 
     survive: tuple[Channel, ...] = ()
-    cover: Image.Image | None = None  # at the receiver
+    cover: Image.Image | None = None  # at the receiver, and for a method that generates
     key_image: Image.Image | None = None
     weights: Path | None = None
     size: tuple[int, int] | None = None  # of a generated picture
@@ -64,6 +64,11 @@ class Method(ABC):
     options: ClassVar[frozenset[str]] = frozenset()
     needs_cover_to_reveal: ClassVar[bool] = False
     generates: ClassVar[bool] = False  # it makes its own picture
+    slow_to_search: ClassVar[bool] = False  # even a miss needs networks, so reveal tries it only if named
+
+    def canvas(self, options: Options) -> Photo:
+        """For a method that generates: a blank of the picture's size, which stands in for the cover."""
+        raise BadInputError(f"{self.name} needs a photo to hide in; name one with --cover")
 
     def default_format(self, cover: Photo) -> FileFormat:
         return format_named("png")

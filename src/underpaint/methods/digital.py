@@ -27,16 +27,15 @@ def secret_bytes(room: int) -> int:
     return max(room - FLAG_BYTES, 0)
 
 
-class DigitalMethod(Method):
+class PackingMethod(Method):
+    """Packs a secret for an embedder, and fits it to the room there is."""
+
     more_room: str  # what to try when a secret does not fit
     fit_share = 1.0  # how much of the room a fitted picture may fill
 
     @abstractmethod
     def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
         """Study the cover once, for as many payloads as `fit` needs."""
-
-    @abstractmethod
-    def extract(self, picture: Photo, key: Key) -> bytes: ...
 
     def hide(
         self, secret: Secret, cover: Photo, key: Key, output: FileFormat, options: Options, *, fit: bool
@@ -57,6 +56,25 @@ class DigitalMethod(Method):
         except NoRoomError as full:
             raise self._does_not_fit(len(packed), full, fit) from None
 
+    def _does_not_fit(self, length: int, full: NoRoomError, fit: bool) -> DoesNotFitError:
+        room = secret_bytes(full.room)
+        if not room:
+            return DoesNotFitError(f"this cover holds 0 bytes: {full.reason}", 0)
+        holder = "a picture of this size" if self.generates else "this cover"
+        remedy = "only a picture can be shrunk by --fit" if fit else "if the secret is a picture, pass --fit"
+        return DoesNotFitError(
+            f"the secret needs {secret_bytes(length)} bytes and {holder} holds {room}; "
+            f"{self.more_room}; {remedy}",
+            room,
+        )
+
+
+class DigitalMethod(PackingMethod):
+    """Its receiver needs only the picture and the key."""
+
+    @abstractmethod
+    def extract(self, picture: Photo, key: Key) -> bytes: ...
+
     def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
         return unpack(self.extract(picture, key.derive(self.name)))
 
@@ -66,14 +84,3 @@ class DigitalMethod(Method):
             if self.extract(saved, key) == packed:
                 return saved
         raise UnderpaintError("the saved picture did not give the secret back; try another cover or format")
-
-    def _does_not_fit(self, length: int, full: NoRoomError, fit: bool) -> DoesNotFitError:
-        room = secret_bytes(full.room)
-        if not room:
-            return DoesNotFitError(f"this cover holds 0 bytes: {full.reason}", 0)
-        remedy = "only a picture can be shrunk by --fit" if fit else "if the secret is a picture, pass --fit"
-        return DoesNotFitError(
-            f"the secret needs {secret_bytes(length)} bytes and this cover holds {room}; "
-            f"{self.more_room}; {remedy}",
-            room,
-        )

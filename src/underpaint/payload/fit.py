@@ -10,7 +10,7 @@ from underpaint.errors import BadInputError, DoesNotFitError
 from underpaint.metrics import psnr
 from underpaint.payload.pack import FLAG_BYTES, name_cost, pack
 from underpaint.payload.secret import Secret
-from underpaint.pictures import Photo, format_named, read_photo, read_picture, to_srgb
+from underpaint.pictures import Photo, flatten, format_named, has_alpha, read_photo, read_picture, to_srgb
 
 _SMALLEST_SIDE = 16
 _SIZE_STEP = 0.7
@@ -36,6 +36,16 @@ def secret_picture(secret: Secret, otherwise: str) -> Photo:
         return read_photo(secret.data)
     except BadInputError as error:
         raise BadInputError(f"{otherwise} ({error})") from error
+
+
+def flat_picture(original: Photo, method: str, fit: bool) -> tuple[Image.Image, bool]:
+    """As RGB or grey, for a method that carries the picture itself; and whether that lost anything."""
+    lossy = has_alpha(original.image) or original.animated
+    if lossy and not fit:
+        raise BadInputError(
+            f"{method} carries no transparency or animation; pass --fit to flatten the secret"
+        )
+    return flatten(to_srgb(original.image)).convert("RGB" if original.image.mode[0] == "R" else "L"), lossy
 
 
 def fit_picture(original: Image.Image, name: str | None, room: int) -> tuple[Secret, Refit]:

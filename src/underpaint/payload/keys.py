@@ -57,6 +57,11 @@ class Key:
     def uniform(self, count: int) -> Floats:
         return self.words(count) / 2.0**32
 
+    def gaussian(self, count: int) -> Floats:
+        from scipy.special import ndtri
+
+        return ndtri((self.words(count) + 0.5) / 2.0**32)
+
     def permutation(self, count: int) -> Integers:
         # Appending the index breaks ties, so the fastest sort gives the stable order.
         tagged = self.words(count).astype(np.uint64) << np.uint64(32) | np.arange(count, dtype=np.uint64)

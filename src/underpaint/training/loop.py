@@ -19,7 +19,7 @@ from underpaint.training import checkpoint
 from underpaint.training.photos import PhotoSet
 from underpaint.training.recipe import Recipe
 from underpaint.training.recipes import build_recipe
-from underpaint.training.settings import Settings
+from underpaint.training.settings import DETECTOR_RECIPES, Settings
 
 _REPORTS = 10
 _LONGEST_UNSAVED_SECONDS = 120
@@ -70,6 +70,8 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
         "key_image": key_image and digest(key_image).hex(),
         "start_from": settings.start_from and settings.start_from.name,
     }
+    if settings.recipe in DETECTOR_RECIPES:
+        run |= {"method": settings.method, "payload": settings.payload}
     saved = make_folder(settings.output) / "checkpoint.safetensors"
     weights = settings.output / f"{settings.recipe}.safetensors"
     if weights.exists() and not saved.exists():
@@ -90,7 +92,7 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
             raise UnderpaintError(f"training diverged before step {position.step}; try another --seed")
         checkpoint.save(saved, run, position, recipe, optimiser)
 
-    reported_done, reported_seconds = done(), position.seconds
+    reported_done, reported_seconds, first_step = done(), position.seconds, position.step + 1
     gradient_norms = torch.zeros((), device=accelerator.device)
     while done() < 1:
         started = time.monotonic()
@@ -104,7 +106,7 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
         gradient_norms += accelerator.clip_grad_norm_(model.parameters(), 1.0)
         stepper.step()
         position.step += 1
-        took = time.monotonic() - started
+        took = time.monotonic() - started if position.step > first_step else 0  # which may compile
         if accelerator.num_processes > 1:  # all share one clock, or they would stop at different steps
             took = accelerator.reduce(torch.tensor(took, device=accelerator.device), "mean").item()
         position.seconds += took

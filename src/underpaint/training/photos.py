@@ -8,20 +8,16 @@ import numpy as np
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from underpaint.analog.tensors import to_batch
 from underpaint.errors import BadInputError
-from underpaint.pictures import flatten, read_picture, to_srgb
+from underpaint.neural.photos import opaque_photo, photos_in, to_batch
 
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".avif", ".heic", ".heif", ".tif", ".tiff", ".bmp", ".gif"}
 _SHORTER_SIDE = 256
 _MAX_HELD_OUT = 24
 
 
 @lru_cache(maxsize=4096)
 def _load(path: Path) -> Image.Image | None:
-    try:
-        photo = flatten(to_srgb(read_picture(path)))
-    except BadInputError:
+    if not (photo := opaque_photo(path)):
         return None
     widest = 2 * min(photo.size)
     photo = ImageOps.fit(photo, (min(photo.width, widest), min(photo.height, widest)))
@@ -32,11 +28,7 @@ class PhotoSet:
     """One photo in twelve, and at most 24, is held out for validation. Unreadable files are skipped."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
-        paths: list[Path] = []
-        for folder in folders:
-            if not folder.is_dir():
-                raise BadInputError(f"{folder} is not a folder")
-            paths += sorted(path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES)
+        paths = [path for folder in folders for path in photos_in(folder)]
         self.count = len(paths)
         candidates = paths[:: max(12, len(paths) // _MAX_HELD_OUT)] + paths
         wanted = min(-(-len(paths) // 12), _MAX_HELD_OUT)

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from importlib import import_module
 
 from PIL import Image
 
@@ -16,7 +17,7 @@ from underpaint.training.linked import LinkedRecipe
 from underpaint.training.losses import mse, mse_and_ssim
 from underpaint.training.published import PublishedRecipe, Wiring
 from underpaint.training.recipe import Recipe
-from underpaint.training.settings import Settings
+from underpaint.training.settings import DETECTOR_RECIPES, LATENT_RECIPES, Settings
 
 _WIRINGS: dict[str, Wiring] = {"ddh": "ddh", "udh": "udh", "digdh-plain": "digdh", "unet-plain": "ddh"}
 # Without the skip path a network has to see single pixels.
@@ -25,6 +26,14 @@ _FINE_TUNING_PACE = 0.05
 
 
 def build_recipe(settings: Settings, key_image: Image.Image | None) -> Recipe:
+    if settings.recipe in DETECTOR_RECIPES:
+        from underpaint.training.detectors import build_detector
+
+        return build_detector(settings)
+    if settings.recipe in LATENT_RECIPES:
+        return import_module(f"underpaint.training.latent.{settings.recipe.replace('-', '_')}").RECIPE(
+            settings
+        )
     method: AnalogMethod
     if settings.recipe.startswith("unet"):
         method, presets, loss = unet.METHOD, residual_unet.PRESETS, mse_and_ssim

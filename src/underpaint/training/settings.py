@@ -6,7 +6,10 @@ from pathlib import Path
 
 from underpaint.errors import BadInputError
 
-RECIPES = ("unet", "digdh", "ddh", "udh", "digdh-plain", "unet-plain")
+HIDING_RECIPES = ("unet", "digdh", "ddh", "udh", "digdh-plain", "unet-plain")
+LATENT_RECIPES = ("denoiser", "encoder", "restorer", "ris-moe", "cacm")
+DETECTOR_RECIPES = ("xunet", "srnet", "siastegnet", "di-mlp", "ns-dser", "spam")
+RECIPES = HIDING_RECIPES + LATENT_RECIPES + DETECTOR_RECIPES
 PRESETS = ("small", "paper")
 
 
@@ -21,7 +24,9 @@ class Settings:
     steps: int | None = None  # replaces `minutes`, and makes a run repeat exactly
     seed: int = 0
     key_image: Path | None = None
-    start_from: Path | None = None
+    start_from: Path | None = None  # a file; for a latent recipe, a folder
+    method: str = "robust"  # what a detector learns to find
+    payload: float | None = None  # in bits per pixel, for a detector
 
     def __post_init__(self) -> None:
         for name, value, choices in ("recipe", self.recipe, RECIPES), ("preset", self.preset, PRESETS):
@@ -35,7 +40,10 @@ class Settings:
             raise BadInputError("minutes and steps must be positive, and the seed not negative")
         if self.key_image and not self.recipe.startswith("digdh"):
             raise BadInputError(f"{self.recipe} has no key image; digdh and digdh-plain do")
-        if self.start_from and (
-            self.recipe not in ("unet", "digdh") or self.widths or self.preset != "small"
-        ):
+        if self.recipe not in DETECTOR_RECIPES and (self.method != "robust" or self.payload is not None):
+            raise BadInputError(
+                f"--method and --payload are for the detectors: {', '.join(DETECTOR_RECIPES)}"
+            )
+        continues = self.recipe in ("unet", "digdh") and not self.widths and self.preset == "small"
+        if self.start_from and not continues and self.recipe not in LATENT_RECIPES:
             raise BadInputError("--weights continues unet or digdh at the size that the file has")

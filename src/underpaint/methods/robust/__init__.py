@@ -7,13 +7,13 @@ from PIL import Image
 from underpaint.channels import Channel
 from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
-from underpaint.methods.robust import receiver
-from underpaint.methods.robust.capacity import longest_payload
-from underpaint.methods.robust.sender import Sender
 from underpaint.metrics import psnr
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import fresh_nonce
 from underpaint.pictures import FileFormat, Photo, format_named, has_alpha, read_picture
+from underpaint.spectral import receiver
+from underpaint.spectral.capacity import longest_payload
+from underpaint.spectral.sender import Sender
 
 _SHRUNK_SIDE = 1080
 _SMALL_PHOTO_CHANNELS = ("webp:75", "jpeg:50", "resize:0.75+jpeg:70", "resize:0.5", "noise:5", "blur:1")

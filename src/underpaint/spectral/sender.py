@@ -10,11 +10,14 @@ from PIL import Image
 from underpaint.arrays import Bits, Floats, Integers
 from underpaint.channels import Channel
 from underpaint.errors import UnderpaintError
-from underpaint.methods.robust import receiver
-from underpaint.methods.robust.canvas import Canvas
-from underpaint.methods.robust.gain import MIN_STEP
-from underpaint.methods.robust.layout import HEADER_CARRIERS, HEADER_STEP_RATIO, Header, header_carriers
-from underpaint.methods.robust.planning import (
+from underpaint.payload.keys import Key
+from underpaint.payload.seal import seal
+from underpaint.pictures import FileFormat, luma, read_picture
+from underpaint.spectral import receiver
+from underpaint.spectral.canvas import Canvas
+from underpaint.spectral.gain import MIN_STEP
+from underpaint.spectral.layout import HEADER_CARRIERS, HEADER_STEP_RATIO, Header, header_carriers
+from underpaint.spectral.planning import (
     INVISIBLE_RMS,
     MOST_INFORMATION,
     Plan,
@@ -22,11 +25,8 @@ from underpaint.methods.robust.planning import (
     compensation_for,
     spread_for,
 )
-from underpaint.methods.robust.spectrum import Spectrum, analyse
-from underpaint.methods.robust.steering import Reach, steer
-from underpaint.payload.keys import Key
-from underpaint.payload.seal import seal
-from underpaint.pictures import FileFormat, luma, read_picture
+from underpaint.spectral.spectrum import Spectrum, analyse
+from underpaint.spectral.steering import Reach, steer
 
 _MAX_TRIALS = 7
 _MAX_CORRECTIONS = 3

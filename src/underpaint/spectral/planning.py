@@ -9,7 +9,8 @@ from PIL import Image
 from underpaint.arrays import Floats
 from underpaint.channels import Channel
 from underpaint.errors import BadInputError
-from underpaint.methods.robust.layout import (
+from underpaint.pictures import luma
+from underpaint.spectral.layout import (
     HEADER_CARRIERS,
     HEADER_RADII,
     MAX_BAND_AREA,
@@ -18,9 +19,8 @@ from underpaint.methods.robust.layout import (
     carrier_count,
     sealed_bits,
 )
-from underpaint.methods.robust.spectrum import Shape, analyse, synthesise
-from underpaint.methods.robust.steering import Reach
-from underpaint.pictures import luma
+from underpaint.spectral.spectrum import Shape, analyse, synthesise
+from underpaint.spectral.steering import Reach
 
 INVISIBLE_RMS = 1.1  # grey levels, 47 dB
 MOST_INFORMATION = 0.95  # bits that a carrier can be asked for

@@ -9,8 +9,11 @@ from PIL import Image
 
 from underpaint.arrays import Floats
 from underpaint.errors import NewerFormatError, NothingFoundError
-from underpaint.methods.robust import gain
-from underpaint.methods.robust.layout import (
+from underpaint.payload.keys import Key
+from underpaint.payload.seal import unseal
+from underpaint.pictures import luma
+from underpaint.spectral import gain
+from underpaint.spectral.layout import (
     HEADER_RADII,
     HEADER_STEP_RATIO,
     PILOTS,
@@ -19,10 +22,7 @@ from underpaint.methods.robust.layout import (
     header_carriers,
     header_code,
 )
-from underpaint.methods.robust.spectrum import Shape, Spectrum
-from underpaint.payload.keys import Key
-from underpaint.payload.seal import unseal
-from underpaint.pictures import luma
+from underpaint.spectral.spectrum import Shape, Spectrum
 
 _WORTH_DECODING = 5.1  # chance reaches about 4.5 on the scan's grid, and a readable header 6
 _FRAMES = [frame for eighths in range(-4, 5) if eighths for frame in ((eighths / 8, 0.0), (0.0, eighths / 8))]

@@ -7,10 +7,10 @@ import numpy as np
 
 from underpaint.arrays import Bits, Floats, Integers
 from underpaint.errors import NewerFormatError, NothingFoundError
-from underpaint.methods.robust.spectrum import Shape
 from underpaint.payload.keys import Key
 from underpaint.payload.ldpc import Code
 from underpaint.payload.seal import NONCE_BYTES, TAG_BYTES
+from underpaint.spectral.spectrum import Shape
 
 VERSION = 1
 HEADER_RADII = (128, 72, 40, 24)

@@ -8,7 +8,7 @@ of each move undone, and leaves most where the picture has no texture to offer.
 import numpy as np
 
 from underpaint.arrays import Floats, Integers
-from underpaint.methods.robust.spectrum import Shape, analyse, synthesise
+from underpaint.spectral.spectrum import Shape, analyse, synthesise
 
 _MAX_ITERATIONS = 24
 _TOLERANCE = 0.04  # well below the quarter of each move that is left undone anyway

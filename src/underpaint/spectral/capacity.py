@@ -1,8 +1,8 @@
 """The longest payload that a cover takes without visible damage, found by real trials."""
 
-from underpaint.methods.robust.sender import AIM_ABOVE, Sender
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import NONCE_BYTES
+from underpaint.spectral.sender import AIM_ABOVE, Sender
 
 # A fixed key makes the answer a property of the cover and the channels alone.
 _KEY, _NONCE = Key(bytes(32)), bytes(NONCE_BYTES)

@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image, ImageChops
 
 from underpaint.arrays import Floats
-from underpaint.methods.robust.spectrum import Spectrum
 from underpaint.pictures import has_alpha, luma, strips, with_colours
+from underpaint.spectral.spectrum import Spectrum
 
 _LUMA_WEIGHTS = np.array([0.299, 0.587, 0.114], np.float32)
 # Green moves brightness most, so leaning on it reaches the same brightness with a quarter less squared

@@ -1,0 +1,60 @@
+"""One interface over a latent diffusion model."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from underpaint.diffusion.autoencoder import LATENT_CHANNELS, PIXELS_PER_LATENT, load_autoencoder
+from underpaint.diffusion.encoder import Encoder
+from underpaint.diffusion.restorer import Restorer
+from underpaint.diffusion.sampler import Level, Predictor, sample
+from underpaint.neural.photos import to_batch, to_picture
+from underpaint.payload.keys import Key
+from underpaint.pictures import flatten, to_srgb
+
+# What steers a picture: a number that picks a shipped prior, a reference photo, a prompt, or nothing.
+Condition = int | Image.Image | str | None
+
+
+def latent_shape(size: tuple[int, int]) -> tuple[int, int, int, int]:
+    return 1, LATENT_CHANNELS, size[1] // PIXELS_PER_LATENT, size[0] // PIXELS_PER_LATENT
+
+
+class Backbone(ABC):
+    """Every backbone has Stable Diffusion's latent space, and so one autoencoder serves all."""
+
+    levels: list[Level]
+    fingerprint = b""  # of any bundled weights that decide its pictures
+
+    def __init__(self, weights: Path | None, device: torch.device) -> None:
+        self.weights, self.device = weights, device
+
+    @abstractmethod
+    def predictor(self, condition: Condition) -> Predictor: ...
+
+    def generate(self, noise: Tensor, condition: Condition) -> Tensor:
+        return sample(self.predictor(condition), noise, self.levels)
+
+    def keyed_noise(self, key: Key, size: tuple[int, int]) -> Tensor:
+        shape = torch.Size(latent_shape(size))
+        return torch.from_numpy(key.gaussian(shape.numel())).float().view(shape).to(self.device)
+
+    def decode(self, latents: Tensor) -> Image.Image:
+        return to_picture(load_autoencoder(self.device).decode(latents)[0])
+
+    def encode(self, photo: Image.Image) -> Tensor:
+        """The latent that paints this photo best."""
+        return load_autoencoder(self.device).encode(self.planes(photo))
+
+    def receive(self, picture: Image.Image) -> Tensor:
+        """The latent that this picture was painted from, whatever has happened to it since."""
+        return self.restore(Encoder.load(self.weights, self.device)(self.planes(picture)))
+
+    def restore(self, latents: Tensor) -> Tensor:
+        return Restorer.load(self.weights, self.device)(latents)
+
+    def planes(self, picture: Image.Image) -> Tensor:
+        return to_batch([flatten(to_srgb(picture))]).to(self.device).float()

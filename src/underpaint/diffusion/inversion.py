@@ -1,0 +1,68 @@
+"""From a latent back to the noise that it grew from."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from underpaint.diffusion.bundled import BundledBackbone
+from underpaint.diffusion.sampler import Level, Predictor, step
+from underpaint.neural.devices import device_named
+from underpaint.progress import tracked
+
+_PACES = 0.1, 10
+
+
+def invert(predict: Predictor, latents: Tensor, levels: Sequence[Level]) -> Tensor:
+    """Plain DDIM inversion (Cai et al., Eq. 11): each step predicts at the state it has, not the one it seeks."""
+    state = latents
+    for cleaner, noisier in tracked(list(pairwise(reversed(levels))), "Tracing the picture back"):
+        state = step(state, predict(state, cleaner), cleaner, noisier)
+    return state
+
+
+def calibrate(
+    predict: Predictor,
+    latents: Tensor,
+    levels: Sequence[Level],
+    *,
+    most_corrections: int,
+    tolerance: float,
+    through_model: bool = False,
+) -> Tensor:
+    """The Trajectory Calibration Module (Eqs. 11-14): correct each step until sampling would retrace it.
+
+    The gradient treats the model's output as fixed unless `through_model`, which is the paper's way and
+    converges more slowly. Step sizes are Barzilai and Borwein's. `tolerance` is an RMS, in units of the noise.
+    """
+    state, clean = latents, predict(latents, levels[-1])
+    for cleaner, noisier in tracked(list(pairwise(reversed(levels))), "Tracing the picture back"):
+        guess, pace, last, best = step(state, clean, cleaner, noisier), 1.0, None, None
+        for _ in range(most_corrections + 1):
+            with torch.set_grad_enabled(through_model):
+                clean = predict(guess.requires_grad_(through_model), noisier)
+                residual = step(guess, clean, noisier, cleaner) - state
+            gradient = torch.autograd.grad(residual, guess, residual)[0] if through_model else residual
+            guess, error = guess.detach(), residual.square().mean().sqrt().item()
+            if last is not None:
+                moved, turned = guess - last[0], gradient - last[1]
+                pace = ((moved * turned).sum() / (turned.square().sum() + 1e-30)).clamp(*_PACES).item()
+            last, corrected = (guess, gradient), guess - pace * gradient
+            if best is None or error < best[0]:
+                best = error, corrected, clean.detach()
+            if error <= tolerance * cleaner.noise:
+                break
+            guess = corrected
+        assert best is not None
+        _, state, clean = best
+    return state
+
+
+@torch.no_grad()
+def inverted_noise(pictures: Sequence[Image.Image]) -> Tensor:
+    """What anyone can compute from pictures, with the bundled models and no key."""
+    backbone = BundledBackbone(None, device_named(None))
+    latents = torch.cat([backbone.receive(picture) for picture in pictures])
+    return invert(backbone.predictor(None), latents, backbone.levels).cpu()

@@ -1,0 +1,120 @@
+"""`prompt-free`: the secret becomes the noise that a new picture grows from (Cai et al.)."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from underpaint.errors import BadInputError, NothingFoundError
+from underpaint.methods.base import Capacity, Hidden, Options
+from underpaint.methods.digital import Embedder, NoRoomError
+from underpaint.methods.generated import DEFAULT_SIZE, GeneratedMethod, can_generate, value_count
+from underpaint.methods.prompt_free.header import BYTES
+from underpaint.methods.prompt_free.noise import HEADER_VALUES
+from underpaint.metrics import psnr
+from underpaint.payload.fit import Refit, flat_picture
+from underpaint.payload.keys import Key
+from underpaint.payload.pack import pack, unpack
+from underpaint.payload.secret import Secret
+from underpaint.pictures import FileFormat, Photo, format_named, read_photo, read_picture
+
+if TYPE_CHECKING:
+    from underpaint.methods.prompt_free.link import Link, Reading
+
+_HIGHEST_RATE = 0.33
+_ATTEMPTS = 3  # each with another prior, and some hold more than others
+_LONGEST_SIDE = 65535
+
+
+class PromptFree(GeneratedMethod):
+    name = "prompt-free"
+    options = frozenset({"survive", "weights", "size", "backbone", "style", "device"})
+    takes_references = True
+    slow_to_search = True
+    default_channels = ("jpeg:50",)
+
+    def sealed_bits(self, size: tuple[int, int]) -> float:
+        return _HIGHEST_RATE * (value_count(size) - HEADER_VALUES)
+
+    def hide(
+        self, secret: Secret, cover: Photo, key: Key, output: FileFormat, options: Options, *, fit: bool
+    ) -> Hidden:
+        size, original = cover.image.size, None
+        if not secret.is_text:
+            with suppress(BadInputError):
+                original = read_photo(secret.data)
+        # A picture's file that is small enough comes back exactly, as any other file does.
+        if original is None or (len(secret.data) < 1 << 20 and len(pack(secret)) <= self.room(size)):
+            return super().hide(secret, cover, key, output, options, fit=False)
+        picture, flattened = flat_picture(original, self.name, fit)
+        if max(picture.size) > _LONGEST_SIDE:
+            raise BadInputError(f"{self.name} takes pictures of up to {_LONGEST_SIDE} pixels on a side")
+        hidden = self._send(picture, size, key.derive(self.name), output, options)
+        return replace(hidden, refit=Refit(picture.size, picture.size) if flattened else None)
+
+    def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
+        def embed(packed: bytes, key: Key) -> Hidden:
+            if len(packed) > self.room(cover.image.size):
+                raise NoRoomError(self.room(cover.image.size))
+            return self._send(packed, cover.image.size, key, output, options)
+
+        return embed
+
+    def _send(
+        self,
+        secret: bytes | Image.Image,
+        size: tuple[int, int],
+        key: Key,
+        output: FileFormat,
+        options: Options,
+    ) -> Hidden:
+        with self.running(options) as backbone:
+            from underpaint.methods.prompt_free.link import Link
+
+            link, figures = Link(backbone, options, key), []
+
+            def reads_back(picture: Image.Image) -> bool:
+                reading = link.receive(picture, size)
+                if isinstance(secret, bytes):
+                    return link.to_bytes(reading) == secret
+                figures.append(psnr(secret, link.to_picture(reading)))
+                return True
+
+            for _ in range(_ATTEMPTS):
+                data = output.encode(link.send(secret, size))
+                if (lost := self.first_loss(data, options, reads_back)) is None:
+                    names = tuple(channel.name for channel in self.channels(options))
+                    return Hidden(data, self.name, None, names, secret_psnr=figures[-1] if figures else None)
+        raise self.did_not_survive(str(lost))
+
+    def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
+        if options.size:
+            self.check_size(options.size)
+        with self.running(options) as backbone:
+            from underpaint.methods.prompt_free.link import Link
+
+            link = Link(backbone, options, key.derive(self.name))
+            reading = _search(link, picture.image, options.size)
+            if reading.header.kind != BYTES:
+                return Secret(format_named("png").encode(link.to_picture(reading)), "secret.png")
+            try:
+                return unpack(link.to_bytes(reading))
+            except NothingFoundError:
+                if not reading.knew_prior:
+                    raise BadInputError(
+                        "this secret needs the sender's photos; name their folder with --style"
+                    ) from None
+                raise NothingFoundError("this picture has a secret, but is too damaged to read") from None
+
+
+def _search(link: "Link", picture: Image.Image, size: tuple[int, int] | None) -> "Reading":
+    """A resized picture no longer tells the size it was made at."""
+    likely = [picture.size, DEFAULT_SIZE] if abs(picture.width - picture.height) <= 1 else [picture.size]
+    for candidate in [size] if size else filter(can_generate, dict.fromkeys(likely)):
+        with suppress(NothingFoundError):
+            return link.receive(picture, candidate)
+    raise NothingFoundError
+
+
+METHOD = PromptFree()

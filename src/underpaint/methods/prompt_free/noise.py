@@ -1,0 +1,81 @@
+"""The starting noise: a header and a body, each as Gaussian as the noise of any other picture."""
+
+import numpy as np
+from scipy.fft import dct, idct
+
+from underpaint.arrays import Floats, Mask
+from underpaint.methods.prompt_free.header import LENGTH, Header
+from underpaint.payload.keys import Key
+from underpaint.payload.signs import from_signs, to_signs
+
+HEADER_VALUES = 1280
+_ROUNDS = 2
+
+
+def _header_places(key: Key, count: int) -> Mask:
+    return key.derive("header places").scatter(HEADER_VALUES, count)
+
+
+def _magnitudes(key: Key, count: int) -> Floats:
+    """Fresh for each picture, yet known to a receiver who has the nonce, and so can weigh each sign."""
+    return np.abs(key.derive("magnitudes").gaussian(count))
+
+
+def _header_values(header: Header, key: Key) -> Floats:
+    signs = to_signs(header.to_bytes(key), HEADER_VALUES, key.derive("header"))
+    return signs * _magnitudes(key.derive("header", header.nonce), HEADER_VALUES)
+
+
+def join(header: Header, body: Floats, key: Key) -> Floats:
+    noise = np.empty(HEADER_VALUES + len(body), np.float32)
+    places = _header_places(key, len(noise))
+    noise[places], noise[~places] = _header_values(header, key), body
+    return noise
+
+
+def read_header(noise: Floats, key: Key) -> Header:
+    values = noise[_header_places(key, len(noise))]
+    ratios = 1.6 * values / (values.std() + 1e-9)
+    return Header.from_bytes(from_signs(ratios, LENGTH, key.derive("header")), key)
+
+
+def read_body(noise: Floats, header: Header, key: Key) -> tuple[Floats, float]:
+    """The body at its own scale, and the variance of its error. The header, once known, measures both."""
+    places, sent = _header_places(key, len(noise)), _header_values(header, key)
+    noise = noise / max(noise[places] @ sent / (sent @ sent), 1e-3)
+    return noise[~places], float(np.mean(np.square(noise[places] - sent))) + 1e-6
+
+
+def from_bytes(sealed: bytes, count: int, key: Key) -> Floats:
+    return to_signs(sealed, count, key) * _magnitudes(key, count)
+
+
+def to_bytes(body: Floats, variance: float, length: int, key: Key) -> bytes:
+    return from_signs(2 * body * _magnitudes(key, len(body)) / variance, length, key)
+
+
+def _round(key: Key, number: int, count: int) -> tuple[np.ndarray, Floats]:
+    key = key.derive("spread", bytes([number]))
+    return key.derive("order").permutation(count), 1 - 2.0 * key.derive("flips").bits(count)
+
+
+def _radius(key: Key, count: int) -> float:
+    """Gaussian noise has no constant norm, and a detector would notice one."""
+    return float(np.sqrt(np.mean(np.square(_magnitudes(key, count)))))
+
+
+def spread(values: Floats, count: int, key: Key) -> Floats:
+    """A keyed rotation of values whose RMS is 1. Fresh noise fills any room that is left."""
+    values = np.concatenate([values, key.derive("filling").gaussian(count - len(values))])
+    for number in range(_ROUNDS):
+        order, flips = _round(key, number, count)
+        values = dct(values[order] * flips, norm="ortho")
+    return values * _radius(key, count)
+
+
+def gather(body: Floats, key: Key) -> Floats:
+    values = body / _radius(key, len(body))
+    for number in reversed(range(_ROUNDS)):
+        order, flips = _round(key, number, len(body))
+        values[order] = idct(values, norm="ortho") * flips
+    return values

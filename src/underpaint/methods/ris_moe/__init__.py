@@ -1,0 +1,101 @@
+"""`ris-moe`: bytes added to the latent of a picture that the receiver makes again (Yang et al.)."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from underpaint.errors import BadInputError, NothingFoundError
+from underpaint.methods.base import Hidden, Options
+from underpaint.methods.digital import Embedder, NoRoomError
+from underpaint.methods.generated import GeneratedMethod, value_count
+from underpaint.methods.ris_moe.header import BACKBONE, BUNDLED, PHOTO, STRONGEST, Header
+from underpaint.payload.keys import Key
+from underpaint.payload.pack import unpack
+from underpaint.payload.seal import TAG_BYTES, fresh_nonce
+from underpaint.payload.secret import Secret
+from underpaint.pictures import FileFormat, Photo
+
+# Code rates, and the strength at which each outlasts the default channels. The last is the capacity.
+_RATES, _STRENGTHS = (0.1, 0.52), (0, 160)
+_ATTEMPTS = 3
+_SOURCES = {BUNDLED: "without --backbone or --cover", BACKBONE: "with --backbone", PHOTO: "with --cover"}
+
+
+def _source(options: Options) -> int:
+    if options.cover and (options.backbone or options.prompt):
+        raise BadInputError("--cover takes the place of --backbone and --prompt; give one or the other")
+    if options.prompt and not options.backbone:
+        raise BadInputError("the bundled model reads no prompt; name one that does with --backbone")
+    return PHOTO if options.cover else BACKBONE if options.backbone else BUNDLED
+
+
+class RisMoeMethod(GeneratedMethod):
+    name = "ris-moe"
+    options = frozenset({"survive", "cover", "weights", "size", "backbone", "prompt", "device"})
+    takes_references = False
+    default_channels = (
+        "median:3+rescale:0.5+gauss:3",
+        "jpeg:50",
+        "resize:0.75+jpeg:70",
+        "noise:6.375",
+        "resize:0.5",
+        "rescale:1.5+gauss:3+jpeg:90",
+    )
+
+    def sealed_bits(self, size: tuple[int, int]) -> float:
+        return _RATES[-1] * value_count(size)
+
+    def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
+        size, source = cover.image.size, _source(options)
+
+        def embed(packed: bytes, key: Key) -> Hidden:
+            if len(packed) > self.room(size):
+                raise NoRoomError(self.room(size))
+            length, nonce = len(packed) + TAG_BYTES, fresh_nonce()
+            gentlest = np.interp(8 * length / value_count(size), _RATES, _STRENGTHS)
+            with self.running(options) as backbone:
+                from underpaint.methods.ris_moe.link import Link
+
+                link = Link(backbone, options, key, nonce, source, size)
+                header = Header(nonce, link.fingerprint, source, size, 0, length)
+
+                def reads_back(picture: Image.Image) -> bool:
+                    return Header.read(picture, key) == header and link.receive(picture, header) == packed
+
+                for strength in np.linspace(gentlest, STRONGEST, _ATTEMPTS):
+                    header = replace(header, strength=round(strength))
+                    data = header.write(link.send(packed, header), key, output)
+                    if (lost := self.first_loss(data, options, reads_back)) is None:
+                        return Hidden(
+                            data, self.name, None, tuple(each.name for each in self.channels(options))
+                        )
+            raise self.did_not_survive(str(lost))
+
+        return embed
+
+    def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
+        key = key.derive(self.name)
+        header = Header.read(picture.image, key)  # before torch is imported, which a miss need not wait for
+        if header.source != _source(options):
+            raise BadInputError(f"this picture was made {_SOURCES[header.source]}; reveal it the same way")
+        with self.running(options) as backbone:
+            from underpaint.methods.ris_moe.link import Link
+
+            link = Link(backbone, options, key, header.nonce, header.source, header.size)
+            if link.fingerprint != header.weights:
+                raise BadInputError("this picture was made with other weights; name them with --weights")
+            try:
+                return unpack(link.receive(picture.image, header))
+            except NothingFoundError:
+                doubt = {
+                    BUNDLED: "",
+                    BACKBONE: ", or the backbone or prompt differs",
+                    PHOTO: ", or the cover differs",
+                }
+                raise NothingFoundError(
+                    f"this picture has a secret, but is turned or too damaged to read{doubt[header.source]}"
+                ) from None
+
+
+METHOD = RisMoeMethod()

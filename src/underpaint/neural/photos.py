@@ -1,0 +1,49 @@
+"""Between pictures and tensors of N x 3 x H x W grey levels."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+
+from underpaint.errors import BadInputError
+from underpaint.pictures import flatten, read_picture, to_srgb
+
+_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".avif", ".heic", ".heif", ".tif", ".tiff", ".bmp", ".gif"}
+
+
+def to_batch(pictures: Sequence[Image.Image]) -> Tensor:
+    """RGB pictures of one size, as bytes."""
+    return torch.from_numpy(np.stack([np.asarray(picture) for picture in pictures])).permute(0, 3, 1, 2)
+
+
+def to_picture(planes: Tensor) -> Image.Image:
+    return Image.fromarray(planes.round().clamp(0, 255).byte().permute(1, 2, 0).contiguous().cpu().numpy())
+
+
+def photos_in(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        raise BadInputError(f"{folder} is not a folder")
+    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES)
+
+
+def opaque_photo(path: Path) -> Image.Image | None:
+    """None if the file cannot be read."""
+    try:
+        return flatten(to_srgb(read_picture(path)))
+    except BadInputError:
+        return None
+
+
+def squares(paths: Sequence[Path], side: int) -> Tensor:
+    """The middle of each readable photo, as bytes."""
+
+    def square(path: Path) -> Image.Image | None:
+        photo = opaque_photo(path)
+        return photo and ImageOps.fit(photo, (side, side), Image.Resampling.LANCZOS)
+
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        return to_batch([photo for photo in pool.map(square, paths) if photo])

@@ -1,0 +1,1 @@
+"""Bytes in the low frequencies of a picture: all of `robust`, and the header of `ris-moe`."""
