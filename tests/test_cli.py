@@ -1,12 +1,14 @@
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import typer
 from conftest import random_bytes
 
-from underpaint.cli.commands import run
+from underpaint.cli.commands import app, run
 from underpaint.pictures import read_picture
 from underpaint.showcase import MESSAGE
 
@@ -120,3 +122,36 @@ def test_the_demo_shows_every_method_from_real_files(call):
     assert status == 0 and MESSAGE in out and "unet: a picture" in out and "digdh: a picture" in out
     assert read_picture("shown/sheet.png").height > 900
     assert call("demo -o shown")[0] == 2
+
+
+@pytest.mark.parametrize("command", ["", *typer.main.get_command(app).commands])
+def test_each_help_has_an_example_that_parses(call, command):
+    example = " ".join(call(f"{command} --help")[1].partition("Example: underpaint")[2].split())
+    name, *arguments = shlex.split(example)
+    assert name == (command or "hide")
+    typer.main.get_command(app).commands[name].make_context(name, arguments)
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "underpaint", "--help"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "typer" in loaded and not {"numpy", "PIL", "torch", "uvicorn", "joblib", "rich"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("ins", "inspect"),
+        ("hide --sur", "--survive"),
+        ("reveal --method ste", "stealth"),
+        ("degrade --channel wh", "whatsapp"),
+        ("train ud", "udh"),
+    ],
+)
+def test_the_shell_completes(call, monkeypatch, capsys, typed, offered):
+    monkeypatch.setenv("_UNDERPAINT_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", f"underpaint {typed}")
+    monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
+    with pytest.raises(SystemExit):
+        run([])
+    assert capsys.readouterr().out.split() == [offered]

@@ -12,6 +12,7 @@ from underpaint.analog.link import Modem, Plan
 from underpaint.analog.tensors import link_state, plan_for, to_key_tile
 from underpaint.analog.tiles import Tile, scaled, tiles
 from underpaint.arrays import Floats
+from underpaint.progress import tracked
 
 _TILE_SIDE = 192  # positions
 
@@ -21,10 +22,11 @@ def grid_of(size: tuple[int, int], patch: int) -> tuple[int, int]:
 
 
 def _network_tiles(
-    coder: Coder, signal: Floats, key_image: Image.Image | None
+    coder: Coder, signal: Floats, key_image: Image.Image | None, label: str
 ) -> Iterator[tuple[Tile, Tensor, Tensor | None]]:
     body, key_tile = coder.hiding.body, None if key_image is None else to_key_tile(key_image)
-    for tile in tiles((signal.shape[1], signal.shape[2]), _TILE_SIDE, stride=body.stride, reach=body.reach):
+    parts = tiles((signal.shape[1], signal.shape[2]), _TILE_SIDE, stride=body.stride, reach=body.reach)
+    for tile in tracked(list(parts), label):
         window = torch.from_numpy(signal[None, :, *tile.read]).contiguous(memory_format=torch.channels_last)
         yield tile, window, None if key_tile is None else coder.key_planes(key_tile, tile.read)
 
@@ -48,7 +50,7 @@ def encode(
 
     state = link_state([plan_for(plain, scale_rms, room, modem)])
     signal = np.empty(plain.shape, np.float32)
-    for tile, window, key in _network_tiles(coder, plain, key_image):
+    for tile, window, key in _network_tiles(coder, plain, key_image, "Encoding the secret"):
         signal[:, *tile.write] = coder.hiding(window, *state, key)[0, :, *tile.keep].numpy()
     return signal, plan_for(signal, scale_rms, room, modem)
 
@@ -59,7 +61,7 @@ def decode(
 ) -> Image.Image:
     patch, state = coder.config.patch, link_state([plan])
     pixels = np.empty((plan.grid[0] * patch, plan.grid[1] * patch, 3), np.uint8)
-    for tile, window, key in _network_tiles(coder, received, key_image):
+    for tile, window, key in _network_tiles(coder, received, key_image, "Decoding the secret"):
         restored = coder.restore(window, *state, key)[0, :, *scaled(tile.keep, patch)]
         pixels[scaled(tile.write, patch)] = restored.round().clamp(0, 255).permute(1, 2, 0).numpy()
     return Image.fromarray(pixels[: size[1], : size[0]])

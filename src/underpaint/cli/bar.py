@@ -6,19 +6,25 @@ import sys
 
 _CELLS = 24
 _ERASE_LINE = "\r\x1b[K"
+_steps: dict[str, tuple[int, int]] = {}  # those under way, outermost first
 _showing = False
 
 
 def draw(label: str, done: int, total: int) -> None:
     global _showing
-    if done >= total:
-        erase()
-    elif sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        return
+    while label in _steps:  # with any inner step that a failure cut short
+        _steps.popitem()
+    if done < total:
+        _steps[label] = done, total
+    erase()
+    if _steps:
+        (label, (done, total)), *inner = _steps.items()
         line = f"{label} [{'#' * (_CELLS * done // total):.<{_CELLS}}] {done}/{total}"
+        line += "".join(f"  {name} {part}/{whole}" for name, (part, whole) in inner)
         _showing = True
-        print(
-            _ERASE_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True
-        )
+        print(line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
 
 
 def erase() -> None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from underpaint.arrays import Bits, Floats, Integers
 from underpaint.payload.keys import Key
+from underpaint.progress import tracked
 
 MIN_HEIGHT, MAX_HEIGHT = 3, 12
 WET = np.float32(1e5)  # the cost of a change that must not happen
@@ -59,7 +60,8 @@ class TrellisCode:
         wanted = np.pad(message, (0, self.blocks * self.segments - len(message))).reshape(self.blocks, -1)
         dealt = np.empty(costs.shape, np.uint8)
         width = max(min(_STATES_AT_ONCE, _CHOICES_AT_ONCE // self.steps) >> self.height, 1)
-        for batch in np.array_split(np.arange(self.segments), -(-self.segments // width)):
+        batches = np.array_split(np.arange(self.segments), -(-self.segments // width))
+        for batch in tracked(batches, "Choosing the changes"):
             lanes = slice(batch[0], batch[-1] + 1)
             dealt[:, lanes] = self._viterbi(costs[:, lanes], wanted[:, lanes])
         bits = (cost_of_one < 0).view(np.uint8)

@@ -5,7 +5,8 @@ static/client.js is the other end.
 """
 
 import json
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, BinaryIO
 
 from underpaint.errors import BadInputError, UnderpaintError
 
@@ -17,6 +18,11 @@ Fields = dict[str, Any]
 
 def framed(message: bytes) -> bytes:
     return len(message).to_bytes(LENGTH_BYTES) + message
+
+
+def unframed(stream: BinaryIO) -> Iterator[bytes]:
+    while length := stream.read(LENGTH_BYTES):
+        yield stream.read(int.from_bytes(length))
 
 
 def encode(fields: Fields) -> bytes:

@@ -13,9 +13,7 @@ from underpaint.web.messages import Fields
 
 def _answer(request: bytes) -> Fields:
     try:
-        fields = messages.decode(request)
-        del request
-        return jobs.run(**fields)
+        return jobs.run(**messages.decode(request))
     except UnderpaintError as error:
         return messages.failure(error)
     except MemoryError:
@@ -30,9 +28,10 @@ def serve(requests: BinaryIO, answers: BinaryIO) -> None:
         answers.flush()
 
     with listening(lambda *progress: send(messages.encode({"progress": progress}))):
-        while length := requests.read(messages.LENGTH_BYTES):
-            send(messages.encode(_answer(requests.read(int.from_bytes(length)))))
-            send(b"")
+        for answer in map(_answer, messages.unframed(requests)):
+            send(messages.encode(answer))
+            send(b"")  # nothing more follows
+            del answer  # an idle worker holds no secret
 
 
 if __name__ == "__main__":

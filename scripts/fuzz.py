@@ -1,0 +1,138 @@
+"""Fuzzes one of underpaint's own parsers: `python scripts/fuzz.py TARGET [CPU_MINUTES]`. Needs atheris.
+
+The sender may know the key, so each target feeds the parser what lies behind the cipher. Anything but an
+`UnderpaintError` is a finding, and so is a numeric warning, a hang or running out of memory.
+"""
+
+import argparse
+import io
+import os
+import sys
+import tempfile
+import time
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+import numpy as np
+from PIL import Image
+
+with atheris.instrument_imports(include=["underpaint"]):
+    from underpaint import api
+    from underpaint.analog import header as analog
+    from underpaint.channels import SERVICES, Channel
+    from underpaint.errors import UnderpaintError
+    from underpaint.methods import method_named
+    from underpaint.methods.robust import layout as spectral
+    from underpaint.payload.keys import Key
+    from underpaint.payload.pack import pack, unpack
+    from underpaint.payload.secret import Secret
+    from underpaint.pictures import digest, format_named, read_photo
+    from underpaint.pictures.coefficients import Coefficients
+    from underpaint.trellis import frame
+
+KEY, NONCE = Key(bytes(32)), bytes(8)
+NOISE = Image.frombytes("RGB", (32, 32), KEY.stream(32 * 32 * 3).tobytes())
+
+
+def spectral_header(source):
+    fields = KEY.derive("fields", NONCE).mask(source.ConsumeBytes(6).ljust(6, b"\0"))
+    header = spectral.Header.from_bytes(NONCE + fields, KEY)
+    carriers = header.body_carriers(KEY, spectral.header_carriers(KEY, spectral.HEADER_RADII[0]))
+    header.body_code().decode(np.ones(len(carriers), np.float32))
+
+
+def trellis_header(source):
+    plane_bits = tuple(source.ConsumeUInt(4) >> source.ConsumeIntInRange(0, 31) for _ in range(3))
+    sent = frame.Header(NONCE, source.ConsumeUInt(1), plane_bits)
+    parities = np.zeros(2 * frame.HEADER_BITS, np.uint8)
+    header = frame.read_header(frame.header_flips(parities, parities + np.float32(1), sent, KEY), KEY)
+    samples = KEY.stream(source.ConsumeIntInRange(1, 1 << 16))
+    frame.read_body(lambda bits: samples[: frame.SAMPLES_PER_BIT * bits], len(samples), header, KEY)
+
+
+def analog_header(source):
+    method = method_named(source.PickValueInList(["unet", "digdh"]))
+    size = tuple(source.ConsumeUInt(4) >> source.ConsumeIntInRange(0, 31) for _ in range(2))
+    levels = (np.frombuffer(source.ConsumeBytes(count), np.uint8) for count in (8, 192, 192))
+    header = analog.Header(NONCE, method.load(None).fingerprint, size, source.ConsumeBool(), *levels)
+    samples, cover = np.array(NOISE), NOISE if method.needs_cover_to_reveal else None
+    analog.write_header(samples.reshape(-1), header, KEY.derive(method.name, digest(cover) if cover else b""))
+    api.reveal(samples, passphrase=KEY, method=method.name, cover=cover)
+
+
+def header(data):
+    source = atheris.FuzzedDataProvider(data)
+    source.PickValueInList([spectral_header, trellis_header, analog_header])(source)
+
+
+def container(data):
+    secret = unpack(data)
+    assert unpack(pack(secret)) == secret
+    assert secret.name is None or Path(secret.name).name == secret.name
+
+
+def jpeg(data):
+    with suppress(Exception):
+        if max(Image.open(io.BytesIO(data)).size) > 256:  # allowed, but slow
+            return
+    if read_photo(data).is_jpeg:
+        file = Coefficients(data)
+        file.encode(file.values)
+
+
+def channel(data):
+    parsed = Channel.parse(data.decode(errors="surrogateescape"))
+    assert Channel.parse(parsed.name) == parsed
+    if np.prod([max(step.value, 1) for step in parsed.steps if step.name == "resize"]) <= 16:
+        picture = NOISE.resize((5, 3)).convert(("RGB", "RGBA", "L", "LA")[len(data) % 4])
+        parsed.relative_to(picture.size)
+        parsed.to_file(picture, format_named("png"), np.random.default_rng(0))
+
+
+def jpeg_file(mode, **options):
+    return format_named("jpeg").encode(NOISE.convert(mode), quality=30, **options)
+
+
+SEEDS = {
+    header: [b"\x80" * 400 + bytes([1, 27, 27, 0, kind]) for kind in range(3)],
+    container: [pack(Secret(b"ab" * 40, "a.txt")), pack(Secret.from_text("hi"))],
+    jpeg: [jpeg_file("RGB"), jpeg_file("L", restart_marker_rows=1), jpeg_file("RGB", progressive=True)],
+    channel: [
+        *(name.encode() for name in SERVICES),
+        b"resize:0.5+jpeg:80+webp:75+noise:5+saltpepper:0.1+blur:1+median:3",
+        b"rotate:90+mirror+crop:0.5+brightness:1.1+contrast:0.9+none+shrink:16+megapixels:0.01",
+    ],
+}
+
+
+def main():
+    targets = {target.__name__: target for target in SEEDS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("target", choices=targets)
+    parser.add_argument("cpu_minutes", type=float, nargs="?", default=10)
+    arguments = parser.parse_args()
+    target, corpus = targets[arguments.target], Path(tempfile.gettempdir(), f"fuzz-{arguments.target}")
+    corpus.mkdir(exist_ok=True)
+    for number, seed in enumerate(SEEDS[target]):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    warnings.simplefilter("error", RuntimeWarning)
+    runs = 0
+
+    def one(data):
+        nonlocal runs
+        runs += 1
+        if time.process_time() > 60 * arguments.cpu_minutes:
+            print(f"{runs} inputs, nothing found", flush=True)
+            os._exit(0)  # libFuzzer takes an ordinary exit for a crash
+        with suppress(UnderpaintError):
+            target(data)
+
+    limits = ["-timeout=120", "-rss_limit_mb=8192"]  # memory creeps up under atheris, and not without it
+    atheris.Setup([sys.argv[0], str(corpus), f"-artifact_prefix={corpus}-", *limits], one)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
