@@ -71,6 +71,7 @@ def frechet_distance(first: Floats, second: Floats) -> float:
     """Between Gaussians fitted to two sets of feature rows, squared as in FID. Small sets inflate it."""
     a, b = ((rows - rows.mean(0, np.float64)) / math.sqrt(len(rows) - 1) for rows in (first, second))
     # The trace of the root of the covariances' product, without a root that fails on singular matrices.
-    overlap = np.linalg.norm(np.linalg.qr(a, "r") @ np.linalg.qr(b, "r").T, "nuc")
+    root_a, root_b = (np.asarray(np.linalg.qr(rows, "r")) for rows in (a, b))
+    overlap = np.linalg.norm(root_a @ root_b.T, "nuc")
     shift = first.mean(0, np.float64) - second.mean(0, np.float64)
     return max(float(shift @ shift + np.sum(a * a) + np.sum(b * b) - 2 * overlap), 0)

@@ -1,69 +1,92 @@
 """The `bench` command."""
 
+from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import typer
+from underpaint.cli import options, terminal
+from underpaint.cli.options import method_option, option
 
-from underpaint.cli import terminal
+if TYPE_CHECKING:
+    from underpaint.lab.results import Row
 
-EPILOG = "Example: underpaint bench -o results --photos my-photos --method robust --method stealth"
-
-
-def _option(*names: str, metavar: str | None = None, help: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+EPILOG = "Example: underpaint bench -o results --photos my-photos --method robust --method stealth@0.4"
 
 
 def bench(
-    output: Annotated[Path, _option("-o", "--output", metavar="FOLDER", help="A run found here resumes.")],
+    output: Annotated[Path, option("-o", "--output", metavar="FOLDER", help="A run found here resumes.")],
     methods: Annotated[
         list[str] | None,
-        _option("--method", metavar="NAME", help="May be repeated. Default: all that need no large model."),
+        method_option("NAME, or NAME@BITS for bits a pixel. May be repeated. Default: all that use a cover."),
     ] = None,
     photos: Annotated[
-        Path | None, _option("--photos", metavar="FOLDER", help="Default: the two bundled photos.")
+        Path | None, option("--photos", metavar="FOLDER", help="Default: the two bundled photos.")
     ] = None,
-    limit: Annotated[int | None, _option("--limit", metavar="N", help="Use only N of the photos.")] = None,
+    limit: Annotated[int | None, option("--limit", metavar="N", help="Use only N of the photos.")] = None,
     channels: Annotated[
         list[str] | None,
-        _option("--channel", metavar="CHANNEL", help="May be repeated. Default: JPEG, resize, noise, blur."),
+        option(
+            "--channel",
+            metavar="CHANNEL",
+            help="May be repeated. Default: a range of JPEG, resize, noise and blur.",
+            autocompletion=options.services,
+        ),
     ] = None,
     size: Annotated[
-        int, _option("--size", metavar="PIXELS", help="The side of each central square. Default: 512.")
+        int, option("--size", metavar="PIXELS", help="The side of each central square. Default: 512.")
     ] = 512,
-    payload: Annotated[
-        float | None,
-        _option("--payload", metavar="BITS", help="Bits a pixel for all. Default: each method's usual load."),
-    ] = None,
     metrics: Annotated[
         list[str] | None,
-        _option("--metric", metavar="NAME", help="Add lpips, niqe, fid or fd-dinov2. May be repeated."),
+        option("--metric", metavar="NAME", help="Add lpips, niqe, fid or fd-dinov2. May be repeated."),
     ] = None,
     lpips_weights: Annotated[
-        str | None, _option("--lpips-weights", metavar="FILE", help="A safetensors file, or a hub model.")
+        str | None, option("--lpips-weights", metavar="FILE", help="A safetensors file, or a hub model.")
     ] = None,
     inception_weights: Annotated[
-        str | None, _option("--inception-weights", metavar="FILE", help="The same, for fid.")
+        str | None, option("--inception-weights", metavar="FILE", help="The same, for fid.")
     ] = None,
-    seed: Annotated[int, _option("--seed", help="Default: 0.")] = 0,
-    jobs: Annotated[int, _option("--jobs", metavar="N", help="Processes on this machine. Default: 1.")] = 1,
+    seed: Annotated[int, option("--seed", help="Default: 0.")] = 0,
+    jobs: Annotated[int, option("--jobs", metavar="N", help="Processes on this machine. Default: 1.")] = 1,
     scheduler: Annotated[
-        str | None, _option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+        str | None, option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
-    as_json: Annotated[bool, _option("--json", help="Print the result as one JSON object.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Compare methods on quality, robustness and detectability."""
     from underpaint.lab.bench import run_bench
-    from underpaint.lab.plan import Plan
+    from underpaint.lab.plan import DEFAULT_CHANNELS, Plan
+    from underpaint.lab.scoring import Metrics
+    from underpaint.lab.store import REPORT, RESULTS, TABLE
 
-    plan = Plan(
-        tuple(methods or ()),
-        tuple(channels or ()),
-        size,
-        payload,
-        tuple(metrics or ()),
-        lpips_weights,
-        inception_weights,
-        seed,
+    results = run_bench(
+        output,
+        photos or str(resources.files("underpaint") / "showcase"),
+        methods or (),
+        plan=Plan(tuple(channels or DEFAULT_CHANNELS), size, seed),
+        metrics=Metrics(tuple(metrics or ()), lpips_weights, inception_weights),
+        limit=limit,
+        jobs=jobs,
+        scheduler=scheduler,
     )
-    terminal.tell(str(run_bench(plan, output, photos, limit=limit, jobs=jobs, scheduler=scheduler)))
+    for name, reason in results.skipped.items():
+        terminal.tell(f"Left out {name}: {reason}")
+    if as_json:
+        files = {"report": output / REPORT, "json": output / RESULTS, "csv": output / TABLE}
+        terminal.print_json(
+            files | {"methods": [row.summary() for row in results.rows], "skipped": results.skipped}
+        )
+    else:
+        for line in *map(_in_words, results.rows), f"See {output / REPORT}":
+            terminal.say(line)
+
+
+def _in_words(row: "Row") -> str:
+    parts = [f"{row.method}: {len(row.made)} of {len(row.trials)} made"]
+    if not row.made:
+        parts.append(str(next(iter(row.trials.values())).error))
+    if (psnr := row.summary()["psnr"]) is not None:
+        parts.append(f"{psnr:.1f} dB")
+    if trusted := [verdict for verdict in row.verdicts if verdict.trusted]:
+        best = min(trusted, key=lambda verdict: verdict.detection.error)
+        parts.append(f"detection error {best.detection.error:.2f} ({best.detector})")
+    return ", ".join(parts)

@@ -1,35 +1,65 @@
-"""`bench`: methods by channels by photos."""
+"""`bench`: methods by channels by photos, to JSON, CSV and one page."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
 
-from underpaint.lab.embedding import carries_picture
-from underpaint.lab.plan import Subject
-from underpaint.lab.store import Cover, Store
-from underpaint.lab.trial import Trial, run_trial
-from underpaint.lab.workers import Starmap
-from underpaint.progress import tracked
+from underpaint.errors import BadInputError
+from underpaint.files import PathLike, write_file
+from underpaint.lab.detection import Panel
+from underpaint.lab.embedding import is_generated
+from underpaint.lab.pairs import pairs_of, run_trials
+from underpaint.lab.plan import Plan, Subject
+from underpaint.lab.report import to_html
+from underpaint.lab.results import Example, Results, Row
+from underpaint.lab.scoring import Metrics
+from underpaint.lab.store import REPORT, RESULTS, TABLE, Store, photo_files
+from underpaint.lab.workers import workers
+
+_PHOTO_DETECTORS = ("inspect", "spam", "rich")
+_GENERATED_DETECTORS = ("spam", "rich", "ns-dser")
 
 
-def _trials(
-    subject: Subject, covers: Sequence[Cover], store: Store, starmap: Starmap[tuple[Trial, bytes]]
-) -> dict[Cover, Trial]:
-    """A secret picture is the photo before, so that a higher limit changes only the first pair."""
-    shift = -1 if carries_picture(subject.name, subject.payload) else 0
-    others = {cover: covers[index + shift] for index, cover in enumerate(covers)}
-    saved = {cover: store.load(subject, cover, others[cover].identity) for cover in covers}
-    trials = {cover: trial for cover, trial in saved.items() if trial}
-    missing = [cover for cover in covers if cover not in trials]
-    tasks = (
-        (
-            subject,
-            store.plan,
-            cover.path.read_bytes(),
-            others[cover].path.read_bytes(),
-            int(cover.identity, 16),
-        )
-        for cover in missing
-    )
-    for cover, (trial, data) in zip(tracked(missing, subject.label), starmap(run_trial, tasks), strict=True):
-        store.save(subject, cover, others[cover].identity, trial, data)
-        trials[cover] = trial
-    return dict(sorted(trials.items(), key=lambda item: item[0].name))
+def default_methods() -> tuple[str, ...]:
+    return "robust", "stealth", "dense", *(("unet", "digdh") if find_spec("torch") else ())
+
+
+def run_bench(
+    output: PathLike,
+    photos: PathLike,
+    methods: Sequence[str] = (),
+    *,
+    plan: Plan | None = None,
+    metrics: Metrics | None = None,
+    limit: int | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> Results:
+    """Measure what `output` does not hold yet, and write the three files there."""
+    plan = plan or Plan()
+    subjects = dict.fromkeys(map(Subject.parse, methods or default_methods()))
+    if limit is not None and limit < 1:
+        raise BadInputError("the limit must be at least 1")
+    files = photo_files([Path(photos)])
+    with workers(jobs, scheduler) as starmap:
+        store = Store(Path(output), plan)
+        covers, skipped = store.add_covers(files, limit)
+        scorers = (metrics or Metrics()).scorers([cover.path for cover in covers])
+        panel, rows = Panel(starmap, plan.seed), []
+        for subject in subjects:
+            trials, generated = run_trials(subject, covers, store, starmap), is_generated(subject.name)
+            pairs = pairs_of(subject, trials, store, starmap)
+            made = [cover.name for cover, trial in trials.items() if not trial.error]
+            originals = None if generated else pairs.clean
+            row = Row(
+                subject.label,
+                {cover.name: trial for cover, trial in trials.items()},
+                panel.verdicts(_GENERATED_DETECTORS if generated else _PHOTO_DETECTORS, pairs),
+                {scorer.title: scorer.score(pairs.marked, originals) for scorer in scorers},
+                Example(made[0], pairs.clean[0], pairs.marked[0]) if made else None,
+            )
+            rows.append(row)
+    results = Results(plan, rows, skipped, [scorer.note for scorer in scorers])
+    for name, data in (RESULTS, results.to_json()), (TABLE, results.to_csv()), (REPORT, to_html(results)):
+        write_file(store.folder / name, data, force=True)
+    return results

@@ -1,16 +1,22 @@
 """How well a detector tells pictures from their covers, and whether that can be believed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from scipy.stats import rankdata
 
 from underpaint.arrays import Floats
+from underpaint.files import read_file
 from underpaint.lab import features
 from underpaint.lab.ensemble import fit_ensemble
 from underpaint.lab.inspection import inspect
+from underpaint.lab.pairs import Pairs
+from underpaint.lab.workers import Starmap
+from underpaint.pictures import MAX_FILE_BYTES, read_picture
+from underpaint.progress import tracked
 
 LEAST_TO_LEARN = 40  # pairs
 CONTROL_LIMIT = 0.25  # the whole interval of a control's error must be below this
@@ -77,27 +83,83 @@ def cross_validate(covers: Floats, stegos: Floats, seed: int = 0) -> Detection:
 
 def _inspection_margin(image: Image.Image) -> Floats:
     found = inspect(image)
-    return np.array([found.score - found.threshold])
+    return np.array(found.score - found.threshold)
 
 
-def _noise_statistics(image: Image.Image) -> Floats:
+def inverted(image: Image.Image) -> Floats:
     from underpaint.diffusion.inversion import inverted_noise
 
-    return features.noise_statistics(inverted_noise([image.convert("RGB")])[0].double().cpu().numpy())
+    return inverted_noise([image.convert("RGB")])[0].double().numpy()
 
 
-DESCRIBERS = {
+DESCRIBERS: dict[str, Callable[[Image.Image], Floats]] = {
     "inspect": _inspection_margin,
     "spam": features.spam,
     "rich": features.rich,
-    "ns-dser": _noise_statistics,
+    "ns-dser": lambda image: features.noise_statistics(inverted(image)),
 }
 
 
-def detect(
-    detector: str, covers: Sequence[Floats], stegos: Sequence[Floats], seed: int = 0
-) -> Detection | None:
-    """From what `DESCRIBERS[detector]` gave for each pair. None if there are too few to learn from."""
-    if detector == "inspect":
-        return judge(np.ravel(covers), np.ravel(stegos)) if covers else None
-    return cross_validate(np.array(covers), np.array(stegos), seed) if len(covers) >= LEAST_TO_LEARN else None
+@dataclass(frozen=True)
+class Verdict:
+    detector: str
+    detection: Detection
+    control_name: str
+    control: Detection
+
+    @property
+    def trusted(self) -> bool:
+        return self.control.passes_as_control
+
+    def in_words(self) -> list[str]:
+        """The detector, the pairs, the error, the AUC and the control."""
+        found = self.detection
+        figures = [
+            f"{value:.3f} [{low:.2f}, {high:.2f}]"
+            for value, (low, high) in ((found.error, found.error_interval), (found.auc, found.auc_interval))
+        ]
+        outcome = "passed" if self.trusted else "failed, so a miss says nothing"
+        return [
+            self.detector,
+            str(found.pairs),
+            *figures,
+            f"{self.control_name} {self.control.error:.3f}: {outcome}",
+        ]
+
+
+def _describe(detectors: Sequence[str], picture: bytes) -> dict[str, Floats]:
+    image = read_picture(picture)
+    return {name: DESCRIBERS[name](image) for name in detectors}
+
+
+class Panel:
+    """Detectors that judge sets of picture files. A file that several sets share is read once."""
+
+    def __init__(self, starmap: Starmap[dict[str, Floats]], seed: int = 0) -> None:
+        self._starmap, self._seed = starmap, seed
+        self._described: dict[Path, dict[str, Floats]] = {}
+
+    def verdicts(self, detectors: Sequence[str], pairs: Pairs) -> list[Verdict]:
+        """With too few pairs to learn from, only `inspect` takes part."""
+        clean, marked, control = pairs.clean, pairs.marked, pairs.control
+        names = [name for name in detectors if len(clean) >= (1 if name == "inspect" else LEAST_TO_LEARN)]
+        new = [
+            path
+            for path in dict.fromkeys([*clean, *marked, *control])
+            if not self._described.get(path, {}).keys() >= set(names)
+        ]
+        found = self._starmap(_describe, ((names, read_file(path, MAX_FILE_BYTES)) for path in new))
+        self._described |= zip(tracked(new, "detecting"), found, strict=True)
+        return [
+            Verdict(
+                name,
+                self._detect(name, clean, marked),
+                pairs.control_name,
+                self._detect(name, clean, control),
+            )
+            for name in names
+        ]
+
+    def _detect(self, name: str, *sets: Sequence[Path]) -> Detection:
+        covers, stegos = (np.array([self._described[path][name] for path in paths]) for paths in sets)
+        return judge(covers, stegos) if name == "inspect" else cross_validate(covers, stegos, self._seed)

@@ -18,32 +18,34 @@ _RIDGE = 1e-3  # of each feature's variance
 class Linear:
     weights: Floats
     bias: float
+    margins: Floats  # each training picture's score by the members that did not see it; above zero is right
 
     def __call__(self, features: Floats) -> Floats:
         """Above zero means that something is hidden."""
         return features @ self.weights + self.bias
 
 
-def _discriminant(covers: Floats, stegos: Floats) -> Linear:
+def _discriminant(covers: Floats, stegos: Floats) -> tuple[Floats, float]:
     cover_mean, stego_mean = covers.mean(axis=0), stegos.mean(axis=0)
     centred = np.concatenate([covers - cover_mean, stegos - stego_mean])
     scatter = centred.T @ centred / len(centred) + _RIDGE * np.eye(len(cover_mean))
     weights = np.linalg.solve(scatter, stego_mean - cover_mean)
-    return Linear(weights, -weights @ (cover_mean + stego_mean) / 2)
+    return weights, -weights @ (cover_mean + stego_mean) / 2
 
 
-def _bagged(covers: Floats, stegos: Floats, width: int, rng: np.random.Generator) -> tuple[float, Linear]:
-    """The out-of-bag error, and the ensemble. A pair is drawn or left out together."""
+def _bagged(covers: Floats, stegos: Floats, width: int, rng: np.random.Generator) -> Linear:
+    """A pair is drawn or left out together."""
     count, features = covers.shape
-    weights, bias, unseen_scores = np.zeros(features), 0.0, np.zeros((2, count))
+    weights, bias, scores, judges = np.zeros(features), 0.0, np.zeros((2, count)), np.zeros(count)
     for _ in range(_MEMBERS):
         columns, drawn = rng.permutation(features)[:width], rng.integers(count, size=count)
-        views = np.array([covers[:, columns], stegos[:, columns]])
-        member = _discriminant(*views[:, drawn])
-        weights[columns] += member.weights / _MEMBERS
-        bias += member.bias / _MEMBERS
-        unseen_scores += member(views) * ~np.isin(np.arange(count), drawn)
-    return float(np.mean([unseen_scores[0] > 0, unseen_scores[1] <= 0])), Linear(weights, bias)
+        views, unseen = np.array([covers[:, columns], stegos[:, columns]]), ~np.isin(np.arange(count), drawn)
+        direction, offset = _discriminant(*views[:, drawn])
+        weights[columns] += direction
+        bias += offset
+        scores += (views @ direction + offset) * unseen
+        judges += unseen
+    return Linear(weights / _MEMBERS, bias / _MEMBERS, (scores * [[-1], [1]] / judges.clip(1)).ravel())
 
 
 def fit_ensemble(covers: Floats, stegos: Floats, rng: np.random.Generator) -> Linear:
@@ -51,5 +53,5 @@ def fit_ensemble(covers: Floats, stegos: Floats, rng: np.random.Generator) -> Li
     scale = np.concatenate([covers, stegos]).std(axis=0) + 1e-9
     widths = sorted({min(width, covers.shape[1], len(covers)) for width in _SUBSPACES})
     fits = [_bagged(covers / scale, stegos / scale, width, rng) for width in widths]
-    best = min(fits, key=lambda fit: fit[0])[1]
-    return Linear(best.weights / scale, best.bias)
+    best = min(fits, key=lambda fit: np.mean(fit.margins <= 0))
+    return Linear(best.weights / scale, best.bias, best.margins)

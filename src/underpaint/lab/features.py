@@ -17,6 +17,8 @@ _BLOCK = 16
 _BLOCK_RINGS = (1, 1.9, 2.9, 4.1, 5.5, 7.5, 10, 13, 17, 22)
 _WHOLE_RINGS = 24
 _BUSYNESS_PARTS = 4
+_QUANTILES = (np.arange(12) + 0.5) / 12
+NOISE_PROFILE = 2 * len(_QUANTILES) + 5  # numbers for each channel
 # Brightness, green against magenta, and red against blue.
 _OPPONENTS = np.array([[1, 1, 1], [-1, 2, -1], [1, 0, -1]]) / np.sqrt([[3], [6], [2]])
 
@@ -126,3 +128,12 @@ def noise_statistics(noise: Floats) -> Floats:
             for measure in (np.mean, np.var, stats.skew, stats.kurtosis, stats.iqr)
         ]
     )
+
+
+def noise_profile(noise: Floats) -> Floats:
+    """For each channel: the spread of its values and of its DCT, and how it moves with its neighbours."""
+    spectrum = fft.dctn(noise, axes=(1, 2), norm="ortho")
+    spreads = [np.quantile(np.abs(values), _QUANTILES, axis=(1, 2)) for values in (noise, spectrum)]
+    shifts = (0, 0, 1), (0, 1, 0), (0, 1, 1), (1, 0, 0)
+    products = [(noise * np.roll(noise, shift, (0, 1, 2))).mean((1, 2)) for shift in shifts]
+    return np.concatenate([*spreads, products, [noise.mean((1, 2))]]).ravel()

@@ -38,10 +38,10 @@ def _pairs_estimate(pairs: Integers, widest: int) -> float:
     def count(where: np.ndarray) -> float:
         return float(pairs[where].sum())
 
-    odd = (_GAP % 2 == 1) & (2 * widest + 1 >= _GAP)
+    odd = (_GAP % 2 == 1) & np.less_equal(_GAP, 2 * widest + 1)
     surplus = count(odd & _LOW_IS_EVEN) - count(odd & ~_LOW_IS_EVEN)
-    traces = 2 * count(_TRACE == 0) - count(widest + 1 == _TRACE)
-    equal = 2 * count(_GAP == 0) - count(2 * widest + 2 == _GAP)
+    traces = 2 * count(_TRACE == 0) - count(np.equal(_TRACE, widest + 1))
+    equal = 2 * count(_GAP == 0) - count(np.equal(_GAP, 2 * widest + 2))
     return _smaller_root(traces / 4, -(equal / 2 + surplus), surplus)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from underpaint.channels import Channel
 from underpaint.errors import BadInputError
 from underpaint.lab.controls import PIXEL_CONTROLS
+from underpaint.lab.embedding import carries_picture
 from underpaint.methods import method_named
 
 UNTOUCHED = "none"
@@ -15,7 +16,6 @@ DEFAULT_CHANNELS = (
     *(f"blur:{sigma}" for sigma in (0.5, 1, 2)),
     "resize:0.75+jpeg:70",
 )
-OPTIONAL_METRICS = ("lpips", "niqe", "fid", "fd-dinov2")
 SIZES = range(64, 4097)
 _MAX_PAYLOAD = 24
 
@@ -26,7 +26,6 @@ class Plan:
 
     channels: tuple[str, ...] = DEFAULT_CHANNELS
     size: int = 512
-    payload: float | None = None  # bits a pixel; None is each method's usual load
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -34,14 +33,8 @@ class Plan:
         object.__setattr__(self, "channels", tuple(dict.fromkeys(names)))
         if self.size not in SIZES:
             raise BadInputError(f"the size must be from {SIZES[0]} to {SIZES[-1]} pixels")
-        check_payload(self.payload)
         if self.seed < 0:
             raise BadInputError("the seed must not be negative")
-
-
-def check_payload(payload: float | None) -> None:
-    if payload is not None and not 0 < payload <= _MAX_PAYLOAD:
-        raise BadInputError(f"the payload must be above 0 and at most {_MAX_PAYLOAD} bits a pixel")
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ class Subject:
 
     label: str
     name: str
-    payload: float | None
+    payload: float | None  # None is the method's usual load
 
     @classmethod
     def parse(cls, label: str, default_payload: float | None = None) -> "Subject":
@@ -61,5 +54,8 @@ class Subject:
             payload = float(written) if at else default_payload
         except ValueError:
             raise BadInputError(f"write bits a pixel after the @, as in {name}@0.1, not {label!r}") from None
-        check_payload(payload)
-        return cls(f"{name}@{payload:g}" if at else name, name, payload)
+        if payload is not None and not 0 < payload <= _MAX_PAYLOAD:
+            raise BadInputError(f"the payload must be above 0 and at most {_MAX_PAYLOAD} bits a pixel")
+        if payload and carries_picture(name, payload):
+            raise BadInputError(f"{name} carries a picture of the cover's size, and takes no other payload")
+        return cls(f"{name}@{payload:g}" if payload else name, name, payload)

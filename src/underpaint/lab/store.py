@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -17,6 +18,7 @@ from underpaint.progress import tracked
 from underpaint.text import escaped
 
 RESULTS, TABLE, REPORT = "results.json", "results.csv", "report.html"
+_SETTINGS = "settings.json"
 _MAX_RECORD_BYTES = 1 << 22
 
 
@@ -25,6 +27,28 @@ class Cover:
     name: str  # the photo's path within its folder, with control characters spelled out
     identity: str  # from its pixels, so that a renamed photo is not measured again
     path: Path
+
+    @property
+    def seed(self) -> int:
+        return int(self.identity, 16)
+
+
+def photo_files(folders: Sequence[Path]) -> dict[str, Path]:
+    """By name. The pictures that an earlier run left inside a folder are not photos."""
+    files, suffixes = {}, Image.registered_extensions()
+    for number, folder in enumerate(folders, 1):
+        if not folder.is_dir():
+            raise BadInputError(f"{folder} is not a folder")
+        runs = [path.parent for path in folder.rglob(_SETTINGS) if (path.parent / "covers").is_dir()]
+        made = {run / part for run in runs for part in ("covers", "trials")}
+        for path in folder.rglob("*"):
+            is_photo = path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
+            if is_photo and made.isdisjoint(path.parents):
+                name = escaped(path.relative_to(folder).as_posix())
+                files[f"{number}/{name}" if len(folders) > 1 else name] = path
+    if not files:
+        raise BadInputError(f"there are no pictures in {', '.join(map(str, folders))}")
+    return files
 
 
 def central_square(path: Path, size: int) -> Image.Image:
@@ -41,7 +65,7 @@ def central_square(path: Path, size: int) -> Image.Image:
 class Store:
     def __init__(self, folder: Path, plan: Plan) -> None:
         self.folder, self.plan = make_folder(folder), plan
-        settings, wanted = folder / "settings.json", json.dumps(asdict(plan)).encode()
+        settings, wanted = folder / _SETTINGS, json.dumps(asdict(plan)).encode()
         if not settings.exists():
             for name in RESULTS, TABLE, REPORT, "covers", "trials":
                 if (folder / name).exists():
@@ -50,16 +74,8 @@ class Store:
         elif read_file(settings, _MAX_RECORD_BYTES) != wanted:
             raise BadInputError(f"{folder} holds a run with other settings; choose another folder")
 
-    def add_covers(self, photos: Path, limit: int | None) -> tuple[list[Cover], dict[str, str]]:
+    def add_covers(self, paths: dict[str, Path], limit: int | None) -> tuple[list[Cover], dict[str, str]]:
         """The first `limit` usable photos in a seeded order, and why any before them was left out."""
-        own = self.folder.resolve()
-        paths = {
-            escaped(path.relative_to(photos).as_posix()): path
-            for path in photos.rglob("*")
-            if path.is_file()
-            and not path.name.startswith(".")
-            and not any(path.resolve().is_relative_to(own / part) for part in ("covers", "trials"))
-        }
         names = sorted(paths, key=lambda name: hashlib.sha256(f"{self.plan.seed} {name}".encode()).digest())
         covers: dict[str, Cover] = {}
         skipped = {}
@@ -79,6 +95,8 @@ class Store:
             if not cover.path.exists():
                 make_folder(cover.path.parent)
                 write_file(cover.path, format_named("png").encode(square))
+        if not covers:
+            raise BadInputError(f"none of the photos can be used; {names[0]}: {skipped[names[0]]}")
         return list(covers.values()), dict(sorted(skipped.items()))
 
     def picture(self, label: str, cover: Cover) -> Path:

@@ -15,6 +15,7 @@ from underpaint.lab.embedding import Embedded, alone, embed, is_generated
 from underpaint.lab.plan import UNTOUCHED, Plan, Subject
 from underpaint.methods import method_named
 from underpaint.pictures import read_picture
+from underpaint.text import escaped
 
 MAX_PSNR = 100.0  # stands for equal pictures, so that a mean stays finite
 
@@ -93,6 +94,6 @@ def run_trial(subject: Subject, plan: Plan, cover: bytes, other: bytes, seed: in
         with alone():
             return _measure(subject, plan, read_picture(cover), read_picture(other), seed)
     except UnderpaintError as error:
-        return Trial(str(error), refused=isinstance(error, DoesNotFitError)), b""
+        return Trial(escaped(str(error)) or "refused", refused=isinstance(error, DoesNotFitError)), b""
     except Exception as error:  # a method under test may fail in any way, and that is a result
-        return Trial(f"{type(error).__name__}: {error}"), b""
+        return Trial(escaped(f"{type(error).__name__}: {error}")), b""

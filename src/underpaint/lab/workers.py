@@ -60,6 +60,6 @@ def _connect(address: str) -> Any:
             '--scheduler needs the cluster extra; in underpaint\'s folder, run: pip install ".[cluster]"'
         ) from error
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call, unused-ignore]
     except (OSError, ValueError) as error:
         raise BadInputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
