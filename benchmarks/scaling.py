@@ -58,7 +58,7 @@ def prepare(method, size, photo, scratch):
     generates = method_named(method).generates
     source = {"size": f"{size[0]}x{size[1]}"} if generates else {"cover": cover_file(photo, size, scratch)}
     if method in ("unet", "digdh", "prompt-free"):
-        secret = cover_file(photo, size if generates else (size[0] // 2, size[1] // 2), scratch)
+        secret = cover_file(photo, size if generates else (size[0] // 4, size[1] // 4), scratch)
     else:
         secret, pixels = scratch / f"{size[0]}", size[0] * size[1]
         length = pixels // PIXELS_PER_BYTE[method] if method in PIXELS_PER_BYTE else 8 if generates else 32

@@ -102,7 +102,10 @@ class Plan:
         symbols: list[Integers] = [np.empty(0, np.int8)]
         levels = np.zeros(MAX_PASSES, np.uint8)
         for index, stage, signs in self._signed_stages(key):
-            mixed = _mix(remaining[stage.channels] * stage.gain * signs[0])
+            mixed = remaining[stage.channels]
+            mixed *= stage.gain
+            mixed *= signs[0]
+            mixed = _mix(mixed)
             levels[index] = to_levels(np.sqrt(np.square(mixed).mean()))
             mixed *= signs[1]
             mixed /= _from_levels(levels)[index]

@@ -74,11 +74,12 @@ class AnalogMethod(Method):
             raise BadInputError(f"{options.weights} was fitted to a key image; pass that one as --key-image")
         from underpaint.analog.inference import encode
 
-        samples, nonce = _samples(background).copy(), fresh_nonce()
-        bound = self._bind(key, cover.image, options.key_image)
-        room = len(samples) - HEADER_SAMPLES
+        nonce, bound = fresh_nonce(), self._bind(key, cover.image, options.key_image)
+        room = 3 * background.width * background.height - HEADER_SAMPLES
         signal, plan = encode(weights.coder, picture.convert("RGB"), options.key_image, room, self.modem)
         symbols, stage_levels = plan.send(signal, bound.derive("link", nonce))
+        del signal
+        samples = _samples(background)
         places = symbol_places(bound, nonce, len(symbols), len(samples))
         samples[places] = self.modem.write(samples[places], symbols, bound.derive("modem", nonce))
         grey = picture.mode == "L"
@@ -86,8 +87,9 @@ class AnalogMethod(Method):
             nonce, weights.fingerprint, picture.size, grey, stage_levels, plan.strength, plan.stake
         )
         write_header(samples, header, bound)
+        del symbols, places
         data = output.encode(with_samples(background, samples))
-        del signal, symbols, places, samples
+        del samples
 
         saved = read_picture(data)
         revealed = self._reveal_picture(saved, background, bound, options)
@@ -117,9 +119,12 @@ class AnalogMethod(Method):
         room = len(samples) - HEADER_SAMPLES
         plan = Plan(header.strength[:channels], header.stake[:channels], grid, room, self.modem)
         places = symbol_places(key, header.nonce, plan.symbol_count, len(samples))
-        reference = _samples(cover)[places]
-        symbols = self.modem.read(samples[places], reference, key.derive("modem", header.nonce))
+        samples = samples[places]
+        reference = _samples(cover)[places] if self.needs_cover_to_reveal else samples
+        symbols = self.modem.read(samples, reference, key.derive("modem", header.nonce))
+        del places, samples, reference
         received = plan.receive(symbols, header.stage_levels, key.derive("link", header.nonce))
+        del symbols
         revealed = decode(weights.coder, received, plan, options.key_image, header.size)
         return revealed.convert("L") if header.grey else revealed
 

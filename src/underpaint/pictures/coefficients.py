@@ -17,7 +17,6 @@ from underpaint.errors import BadInputError
 _START, _START_OF_SCAN = b"\xff\xd8", 0xDA
 _JFIF, _EXIF, _ICC, _ADOBE, _COMMENT = 0xE0, 0xE1, 0xE2, 0xEE, 0xFE
 _USUAL_HUFFMAN_TABLE = bytes.fromhex("100002010303020403050504040000017d")  # luma AC, from the standard
-_TABLE_SLOTS = 4
 _JPEGLIB = threading.Lock()  # its choice of library and its marker buffers are global
 
 Segment = tuple[int, bytes]
@@ -36,9 +35,10 @@ class Coefficients:
             self._jpeg = jpeglib.read_dct(path)
             if self._jpeg.num_components not in (1, 3, 4):
                 raise BadInputError("this JPEG has an unusual number of colour components")
-            if max(self._jpeg.quant_tbl_no) >= _TABLE_SLOTS:  # decoders miss it if no scan has that component
-                raise BadInputError("this JPEG is damaged: it names a quantisation table that cannot exist")
             luma, chroma, quantisers = self._jpeg.load()
+        # A decoder does not notice this if no scan has that component.
+        if max(self._jpeg.quant_tbl_no) >= len(quantisers):
+            raise BadInputError("this JPEG is damaged: it names a quantisation table that it lacks")
         planes = [plane for plane in (luma, *chroma) if plane is not None]
         self._shapes = [plane.shape for plane in planes]
         self.values: Integers = np.concatenate([plane.reshape(-1) for plane in planes])

@@ -8,6 +8,7 @@ from PIL import Image, ImageCms
 
 from underpaint.arrays import Bytes, Integers
 from underpaint.errors import BadInputError
+from underpaint.pictures.strips import strips
 
 _PROFILE_SPACE = slice(16, 20)  # where an ICC header names the colour space it describes
 
@@ -32,7 +33,10 @@ def luma(image: Image.Image) -> Image.Image:
 
 def digest(image: Image.Image) -> bytes:
     """Names a picture by its pixels, so that a lossless copy in another format is the same picture."""
-    return hashlib.sha256(f"{image.size}".encode() + image.convert("RGB").tobytes()).digest()
+    hasher = hashlib.sha256(f"{image.size}".encode())
+    for box in strips(image.size):
+        hasher.update(image.crop(box).convert("RGB").tobytes())
+    return hasher.digest()
 
 
 def with_colours(image: Image.Image, colours: Image.Image) -> Image.Image:
@@ -44,8 +48,11 @@ def with_colours(image: Image.Image, colours: Image.Image) -> Image.Image:
 
 
 def colour_samples(image: Image.Image) -> Bytes:
-    """Height x width x 1 or 3, read-only."""
-    return np.atleast_3d(np.asarray(_colours(image)))
+    """A new array of height x width x 1 or 3."""
+    samples = np.empty((image.height, image.width, len(image.mode.removesuffix("A"))), np.uint8)
+    for box in strips(image.size):  # in one go, Pillow would make two more copies on the way
+        samples[box[1] : box[3]] = np.atleast_3d(np.asarray(_colours(image.crop(box))))
+    return samples
 
 
 def with_samples(image: Image.Image, samples: Integers) -> Image.Image:

@@ -5,6 +5,7 @@ cheapest bits that have it. The bits are dealt into many short segments that sha
 each step of the trellis is one array operation and its memory does not grow with the picture.
 """
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -23,6 +24,7 @@ _LEAST_SEGMENT_BITS = 32
 _LONG_SEGMENT = 8192
 _LONG_ROW = 2048
 _STATES_AT_ONCE = 1 << 18
+_DEALT_AT_ONCE = 1 << 16  # turning rows takes four times their memory
 _CHOICES_AT_ONCE = 1 << 30  # bits
 
 
@@ -64,14 +66,24 @@ class TrellisCode:
         for batch in tracked(batches, "Choosing the changes"):
             lanes = slice(batch[0], batch[-1] + 1)
             dealt[:, lanes] = self._viterbi(costs[:, lanes], wanted[:, lanes])
+        del costs
         bits = (cost_of_one < 0).view(np.uint8)
-        bits[: dealt.size].reshape(dealt.shape)[self._order] = _turned(dealt, -self._turns % self.segments)
+        rows = bits[: dealt.size].reshape(dealt.shape)
+        for steps in self._step_chunks():
+            rows[self._order[steps]] = _turned(dealt[steps], -self._turns[steps] % self.segments)
         return bits
 
     def _deal(self, values: NDArray[np.generic]) -> np.ndarray:
         """Steps x segments: each segment takes one value from every row of the picture, in keyed order."""
         rows = values[: self.steps * self.segments].reshape(self.steps, -1)
-        return _turned(rows[self._order], self._turns)
+        dealt = np.empty_like(rows)
+        for steps in self._step_chunks():
+            dealt[steps] = _turned(rows[self._order[steps]], self._turns[steps])
+        return dealt
+
+    def _step_chunks(self) -> Iterator[slice]:
+        count = max(_DEALT_AT_ONCE // self.segments, 1)
+        return (slice(start, start + count) for start in range(0, self.steps, count))
 
     def _syndrome(self, dealt: Bits) -> Bits:
         state, message = (

@@ -86,6 +86,7 @@ def body_changes(
         costs = choices.cost_of_one(price, plane, chosen)
         chosen <<= 1
         chosen |= codes[plane].embed(costs, parts[plane]) if plane in codes else costs < 0
+        del costs  # four bytes for each sample, before the next plane's are made
     return choices.changes(chosen)
 
 

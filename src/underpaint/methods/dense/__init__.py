@@ -78,7 +78,7 @@ class Dense(DigitalMethod):
         def embed(packed: bytes, key: Key) -> Hidden:
             if len(packed) > room:
                 raise NoRoomError(room, "it is too small; use one of at least 32x32 pixels")
-            samples = colour_samples(cover.image).copy()
+            samples = colour_samples(cover.image)
             _embed(samples.reshape(-1), packed, key)
             data = output.encode(with_samples(cover.image, samples))
             del samples

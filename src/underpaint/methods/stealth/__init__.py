@@ -52,6 +52,7 @@ class Stealth(DigitalMethod):
             for _ in range(_ATTEMPTS if len(packed) <= room else 0):
                 if (samples := embedding.embed(source.samples, costs, packed, key)) is not None:
                     data = source.encode(samples, output)
+                    del samples
                     return Hidden(data, self.name, psnr(cover.image, self.read_back(data, packed, key).image))
             reason = "it has too little texture; use a more detailed photo, or --method dense"
             raise NoRoomError(room if len(packed) > room else 0, reason)
