@@ -119,6 +119,13 @@ def test_the_python_calls_report_progress(photos, key):
     assert steps == [("Revealing", done, 3) for done in range(4)]
 
 
+def test_a_fault_or_a_dead_worker_is_an_outcome_too():
+    outcomes = list(underpaint.for_each(lambda path: 1 / int(path.name), ["0", "2"], jobs=1))
+    assert "ZeroDivisionError" in outcomes[0].failure.error and outcomes[1].result == 0.5
+    outcomes = underpaint.for_each(lambda path: os._exit(1), ["a", "b", "c"], jobs=2)
+    assert ["killed" in outcome.failure.error for outcome in outcomes] == [True] * 3
+
+
 def test_a_terminal_shows_a_bar_and_ctrl_c_stops_every_process(call, cat):
     Path("photos").mkdir()
     for number in range(60):

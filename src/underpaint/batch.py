@@ -4,6 +4,8 @@ import os
 import signal
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,6 +24,7 @@ from underpaint.progress import tracked
 Result = TypeVar("Result")
 Pictures = PathLike | Iterable[PathLike]
 
+_WORKER_DIED = "a worker was killed, perhaps for lack of memory; try a lower --jobs"
 _MOST_JOBS = 8  # by default, since each holds a whole picture in memory
 
 
@@ -128,8 +131,11 @@ def _outcomes(
         initializer=_leave_interrupts_to_the_parent,
     )(joblib.delayed(_attempt)(work, path) for path in paths)
     try:
-        for _ in tracked(paths, label):
-            yield next(outcomes)
+        for path in tracked(paths, label):
+            outcome: Outcome[Result] = Outcome(path, failure=Failure.of(UnderpaintError(_WORKER_DIED)))
+            with suppress(BrokenExecutor):
+                outcome = next(outcomes, outcome)
+            yield outcome
         next(outcomes, None)
     finally:
         with warnings.catch_warnings(action="ignore"):  # that work was cancelled, which the caller knows
@@ -147,3 +153,7 @@ def _attempt(work: Callable[[Path], Result], path: Path) -> Outcome[Result]:
         return Outcome(path, failure=Failure.of(error))
     except MemoryError:
         return Outcome(path, failure=Failure.of(BadInputError(OUT_OF_MEMORY)))
+    except Exception as error:  # a fault of ours, which need not cost the other pictures
+        return Outcome(
+            path, failure=Failure.of(UnderpaintError(f"unexpected {type(error).__name__}: {error}"))
+        )

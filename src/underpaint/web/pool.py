@@ -51,7 +51,7 @@ class Pool:
             stdin=PIPE,
             stdout=PIPE,
             env=os.environ | {"TMPDIR": scratch.name},
-            limit=_CHUNK_BYTES,
+            limit=sys.maxsize,  # an unread answer would otherwise pause the pipe, and `wait` with it
             start_new_session=True,  # Ctrl-C is the server's to handle
         )
 

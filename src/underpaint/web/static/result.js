@@ -66,6 +66,7 @@ async function tryService(options) {
   $(".note", box).textContent = `The copy is a JPEG of ${dimensions(found.shared_size)}.`;
   $("#harden").hidden = survived || !cover;
   $("#harden").value = service;
+  $("#harden").textContent = method === "robust" ? "Hide it more strongly" : "Use “Survive sharing”";
   box.hidden = false;
   box.scrollIntoView({ block: "nearest" });
 }

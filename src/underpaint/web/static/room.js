@@ -3,7 +3,7 @@
 import { ask } from "./client.js";
 import { METHODS } from "./methods.js";
 import { $, Latest } from "./widgets.js";
-import { amount, complaint, dimensions } from "./words.js";
+import { amount, complaint, dimensions, exactly } from "./words.js";
 
 const TYPING_PAUSE = 120; // milliseconds
 const measuring = new Latest();
@@ -24,7 +24,7 @@ function state() {
   const used = weight?.bytes ?? 0;
   const [left, share] = [capacity.bytes - used, used / capacity.bytes];
   if (left < 0) return { text: `${amount(-left)} too many; it holds ${amount(capacity.bytes)}.`, share, over: true };
-  return { text: `${amount(left)} left of ${amount(capacity.bytes)}`, share };
+  return { text: `${exactly(left)} left of ${amount(capacity.bytes)}`, share };
 }
 
 function draw() {

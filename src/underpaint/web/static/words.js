@@ -2,8 +2,10 @@
 
 export const NOTHING_FOUND = 1;
 
+export const exactly = (bytes) => `${bytes.toLocaleString("en")} ${bytes === 1 ? "byte" : "bytes"}`;
+
 export function amount(bytes) {
-  if (bytes < 100_000) return `${bytes.toLocaleString("en")} ${bytes === 1 ? "byte" : "bytes"}`;
+  if (bytes < 100_000) return exactly(bytes);
   return bytes < 1e6 ? `${Math.floor(bytes / 1e3)} KB` : `${(Math.floor(bytes / 1e4) / 100).toFixed(2)} MB`;
 }
 
