@@ -46,11 +46,11 @@ def _auc(covers: Floats, stegos: Floats) -> Floats:
     return (ranks[..., count:].mean(axis=-1) - (count + 1) / 2) / count
 
 
-def _interval(resampled: Floats, count: int) -> tuple[float, float]:
+def _interval(value: float, resampled: Floats, count: int) -> tuple[float, float]:
     """Resampling gives no width when every pair agrees, so Wilson's bound for that case is the least."""
     low, high = np.quantile(resampled, [0.025, 0.975])
-    unseen = _Z**2 / (2 * count + _Z**2)
-    return float(min(low, 1 - unseen)), float(max(high, unseen))
+    least = _Z**2 / (2 * count + _Z**2)
+    return max(float(min(low, value - least)), 0), min(float(max(high, value + least)), 1)
 
 
 def judge(covers: Floats, stegos: Floats) -> Detection:
@@ -61,14 +61,10 @@ def judge(covers: Floats, stegos: Floats) -> Detection:
     thresholds = np.unique([covers, stegos])[::-1]
     thresholds = thresholds[np.unique(np.linspace(0, len(thresholds) - 1, _ROC_POINTS).astype(int))]
     roc = [(float(np.mean(covers >= level)), float(np.mean(stegos >= level))) for level in thresholds]
-    return Detection(
-        count,
-        float(errors.mean()),
-        _interval(errors[drawn].mean(axis=1), count),
-        float(_auc(covers, stegos)),
-        _interval(_auc(covers[drawn], stegos[drawn]), count),
-        [(0, 0), *roc],
-    )
+    error, auc = float(errors.mean()), float(_auc(covers, stegos))
+    error_interval = _interval(error, errors[drawn].mean(axis=1), count)
+    auc_interval = _interval(auc, _auc(covers[drawn], stegos[drawn]), count)
+    return Detection(count, error, error_interval, auc, auc_interval, [(0, 0), *roc])
 
 
 def cross_validate(covers: Floats, stegos: Floats, seed: int = 0) -> Detection:

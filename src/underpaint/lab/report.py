@@ -78,7 +78,9 @@ def _quality(results: Results, pens: Pens) -> list[str]:
     plots.append(("Revealed picture against secret", "PSNR, dB", secrets))
     return [
         "<h2>Quality</h2>",
-        _paragraph("Means over the pictures that were made, from the saved 8-bit files, over RGB."),
+        _paragraph(
+            "Means over the pictures that were made, from the saved 8-bit files, over RGB. Times are medians."
+        ),
         _table(["Method", "Made", *(title for title, _ in _QUALITY_COLUMNS.values()), *titles], lines),
         *map(_paragraph, results.notes),
         _grid((charts.boxes(*plot, pens) for plot in plots), "wide"),
@@ -169,7 +171,7 @@ def _example(row: Row, pen: Pen) -> list[str]:
     clean, marked = (read_picture(path).convert("RGB") for path in (row.example.clean, row.example.marked))
     before, after = np.asarray(clean, np.int16), np.asarray(marked, np.int16)
     series = [(Pen("#999"), _histogram(before, 0, 255)), (Pen(pen.colour), _histogram(after, 0, 255))]
-    levels = charts.lines("Histogram, over the first in grey", "level", "% of samples", series)
+    levels = charts.lines("Histogram; clean is grey", "level", "% of samples", series)
     if row.made[0].psnr is None:
         figures = [_picture("Another, with nothing in it", clean), _picture("With a secret", marked), levels]
         return [f"<h3>{escape(row.method)}</h3>", _grid(figures, "strip")]

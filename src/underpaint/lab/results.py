@@ -25,6 +25,11 @@ def mean(values: Iterable[float | None]) -> float | None:
     return float(np.mean(known)) if known else None
 
 
+def _typical(seconds: Iterable[float]) -> float | None:
+    """The median, since a process's first trial pays for imports."""
+    return float(np.median(times)) if (times := list(seconds)) else None
+
+
 @dataclass(frozen=True)
 class Example:
     photo: str
@@ -56,7 +61,7 @@ class Row:
             "wrong": sum(outcome.wrong for outcome in outcomes),
             "bit_accuracy": mean(outcome.bit_accuracy for outcome in outcomes),
             "secret_psnr": mean(outcome.secret_psnr for outcome in outcomes),
-            "reveal_seconds": mean(outcome.seconds for outcome in outcomes),
+            "reveal_seconds": _typical(outcome.seconds for outcome in outcomes),
         }
 
     def summary(self) -> dict[str, Any]:
@@ -69,7 +74,7 @@ class Row:
             "psnr": mean(trial.psnr for trial in self.made),
             "ssim": mean(trial.ssim for trial in self.made),
             "secret_psnr": untouched["secret_psnr"],
-            "hide_seconds": mean(trial.seconds for trial in self.made),
+            "hide_seconds": _typical(trial.seconds or 0 for trial in self.made),
             "reveal_seconds": untouched["reveal_seconds"],
             "metrics": self.scores,
         }

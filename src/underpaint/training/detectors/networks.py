@@ -69,6 +69,11 @@ def _twice(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(_normed(inputs, outputs, 3, stride), nn.ReLU(), _normed(outputs, outputs))
 
 
+def _halving_shortcut(inputs: int, outputs: int) -> nn.Sequential:
+    """A 1x1 convolution of stride 2, in two layers: as one, with few channels, it crashes torch on a CPU."""
+    return nn.Sequential(nn.AvgPool2d(1, 2), _normed(inputs, outputs, 1))
+
+
 class XuNet(PixelDetector):
     """Xu, Wu and Shi, "Structural Design of Convolutional Neural Networks for Steganalysis"."""
 
@@ -104,7 +109,7 @@ class SrNet(PixelDetector):
             *(_Residual(_twice(narrow, narrow)) for _ in range(5)),
             *(
                 _Residual(
-                    _twice(inputs, outputs).append(nn.AvgPool2d(3, 2, 1)), _normed(inputs, outputs, 1, 2)
+                    _twice(inputs, outputs).append(nn.AvgPool2d(3, 2, 1)), _halving_shortcut(inputs, outputs)
                 )
                 for inputs, outputs in pairwise([narrow, narrow, *deep])
             ),
@@ -130,7 +135,7 @@ class SiaStegNet(PixelDetector):
         self.filters = nn.Parameter(srm_filters()[:, None].repeat(_COLOURS, 1, 1, 1))
         blocks = [_Residual(_twice(widths[0], widths[0])) for _ in range(2)]
         for inputs, outputs in pairwise(widths):
-            shrink = _Residual(_twice(inputs, outputs, 2), _normed(inputs, outputs, 1, 2))
+            shrink = _Residual(_twice(inputs, outputs, 2), _halving_shortcut(inputs, outputs))
             blocks += [shrink, _Residual(_twice(outputs, outputs))]
         self.blocks = nn.Sequential(
             _normed(len(self.filters), widths[0], 1),  # the paper is for grey; this merges the colours

@@ -1,0 +1,121 @@
+"""The figures of docs/detection.md that `underpaint bench` does not give."""
+
+import io
+import time
+
+import numpy as np
+from common import centre_squares, photo_paths, row, run_part
+from peers import steghide
+
+import underpaint
+from underpaint.channels import Channel
+from underpaint.lab import features
+from underpaint.lab.controls import LSB_MATCHING, NAIVE_NOISE, with_random_bits
+from underpaint.lab.detection import Panel, Verdict, cross_validate, inverted
+from underpaint.lab.inspection import inspect
+from underpaint.lab.pairs import Pairs
+from underpaint.lab.store import central_square
+from underpaint.lab.workers import workers
+from underpaint.metrics import psnr
+from underpaint.pictures import format_named, read_picture
+
+PNG, JPEG = format_named("png"), format_named("jpeg")
+
+
+def lowest_bits(photos, scratch):
+    """`inspect` on whole photos, and its time on 512x512 PNG files, decoding included."""
+    rng, pictures = np.random.default_rng(0), [read_picture(path) for path in photo_paths(photos)]
+    for share in 0, 0.05, 0.1, 0.5:
+        marked = (with_random_bits("lsb-replacement", picture, 3 * share, rng) for picture in pictures)
+        row(share, f"{sum(inspect(picture).suspect for picture in marked)} of {len(pictures)}")
+    files = [PNG.encode(square) for square in centre_squares(photos, 512)]
+    started = time.process_time()
+    for data in files:
+        inspect(data)
+    row("CPU seconds a picture", f"{(time.process_time() - started) / len(files):.3f}")
+
+
+def folders(photos, scratch):
+    """Ready-made generated pictures: PHOTOS has `plain`, `naive-noise`, and a folder for each method.
+
+    A folder's `noise.npy`, if it has one, holds its pictures' inverted noise.
+    """
+    sets = {folder.name: photo_paths(folder) for folder in sorted(photos.iterdir()) if folder.is_dir()}
+    statistics = {}
+    for name, paths in sets.items():
+        saved = photos / name / "noise.npy"
+        noise = np.load(saved) if saved.exists() else [inverted(read_picture(path)) for path in paths]
+        statistics[name] = np.array([features.noise_statistics(np.float64(values)) for values in noise])
+    with workers() as starmap:
+        panel = Panel(starmap)
+        for name in sorted(sets.keys() - {"plain", NAIVE_NOISE}):
+            count = min(len(sets[part]) for part in ("plain", name, NAIVE_NOISE))
+            pairs = Pairs(sets["plain"][:count], sets[name][:count], NAIVE_NOISE, sets[NAIVE_NOISE][:count])
+            found, control = (
+                cross_validate(statistics["plain"][:count], statistics[part][:count])
+                for part in (name, NAIVE_NOISE)
+            )
+            for verdict in (
+                *panel.verdicts(("spam", "rich"), pairs),
+                Verdict("ns-dser", found, NAIVE_NOISE, control),
+            ):
+                row(name, *verdict.in_words())
+
+
+def _rich_error(clean, marked):
+    found = cross_validate(
+        *(np.array([features.rich(picture) for picture in part]) for part in (clean, marked))
+    )
+    return f"{found.error:.3f} [{found.error_interval[0]:.2f}, {found.error_interval[1]:.2f}]"
+
+
+def giveaway(photos, scratch):
+    """What shows `robust`. PHOTOS is the folder of a bench run that has it.
+
+    Without the tint, every colour moves by the brightness that `robust` really added.
+    """
+    paths = photo_paths(photos / "trials" / "robust")
+    clean, marked = (
+        [read_picture(photos / "covers" / path.name) for path in paths],
+        [*map(read_picture, paths)],
+    )
+    untinted = []
+    for cover, picture in zip(clean, marked, strict=True):
+        brightness = (np.asarray(picture, float) - np.asarray(cover)) @ [0.299, 0.587, 0.114]
+        untinted.append(
+            read_picture(np.uint8((np.asarray(cover) + np.rint(brightness)[..., None]).clip(0, 255)))
+        )
+    rng, shared = np.random.default_rng(0), Channel.parse("jpeg:70")
+    control = [with_random_bits(LSB_MATCHING, cover, None, rng) for cover in clean]
+    fates = {
+        "PNG": lambda picture: picture,
+        "JPEG 95, as hide saves it": lambda picture: read_picture(JPEG.encode(picture)),
+        "JPEG 70, as a messenger leaves it": lambda picture: shared.apply(picture, rng),
+    }
+    for name, fate in fates.items():
+        row(name, *(_rich_error(map(fate, clean), map(fate, part)) for part in (marked, untinted, control)))
+    for name, part in ("tinted", marked), ("untinted", untinted):
+        row(name, f"{np.mean([*map(psnr, clean, part)]):.2f} dB")
+
+
+def jpeg(photos, scratch, count=120, side=192, payload=0.05):
+    """`stealth` and steghide inside JPEG files of quality 90. PHOTOS is searched recursively."""
+    rng, paths = np.random.default_rng(0), sorted(photos.rglob("*.jpg"))
+    length, sets = round(payload * side**2 / 8), []
+    for path in rng.permutation(paths)[:count]:
+        central_square(path, side).save(stream := io.BytesIO(), "JPEG", quality=90)
+        cover, secret = stream.getvalue(), rng.bytes(length)
+        try:
+            ours = underpaint.hide(secret, cover, passphrase=underpaint.Key(rng.bytes(32)), method="stealth")
+            theirs = steghide("embed", cover, rng.integers(1 << 32), "-ef", "-", data=secret)[1]
+        except underpaint.DoesNotFitError:
+            continue
+        control = with_random_bits(LSB_MATCHING, read_picture(cover), None, rng)
+        sets.append([*map(read_picture, (cover, ours.data, theirs)), control])
+    clean, *others = zip(*sets, strict=True)
+    for name, marked in zip(("stealth", "steghide", "control"), others, strict=True):
+        row(name, len(clean), _rich_error(clean, marked))
+
+
+if __name__ == "__main__":
+    run_part([lowest_bits, folders, giveaway, jpeg], __doc__)
