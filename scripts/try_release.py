@@ -2,7 +2,7 @@
 
 It installs a built wheel, and the repository's git URL, and runs every `sh` and `python` block of the README
 and the docs as printed: each page in a new folder of sample files. Without the neural extra, a command may
-also fail by saying that it needs it.
+also fail by saying that it needs it. Commands for a clone, such as `pip install .`, are left out.
 """
 
 import argparse
@@ -20,7 +20,8 @@ ROOT = Path(__file__).resolve().parent.parent
 INSTALLS = ("wheel", "wheel[neural]", "git", "git[neural]")
 IN_A_CLONE = re.compile(r"pip install|scripts/|\.ci/|git clone|benchmarks/")
 SLOW = re.compile(r"underpaint (train|bench)\b")
-NEEDS_EXTRA = re.compile(r"needs the \w+ extra")
+NEEDS_EXTRA = re.compile(r"needs the (\w+) extra")
+OUTPUT = re.compile(r"-o (\S+)")
 SAMPLES = """
 import pathlib
 from underpaint.showcase import bundled_photo
@@ -56,39 +57,57 @@ def install(kind, folder, clone):
     subprocess.run([*pip, "install", "--constraint", clone / "constraints.txt", wanted], check=True)
 
 
-def attempt(command, folder, environment):
-    """The exit status and the output. The page has to answer, and is then stopped."""
-    options = {"cwd": folder, "env": environment, "stdin": subprocess.DEVNULL, "text": True}
-    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    serves = command.startswith("underpaint ui")
-    shell = ["bash", "-o", "pipefail", "-c", f"exec {command}" if serves else command]
-    with subprocess.Popen(shell, **options, **output) as process:
-        if not serves:
-            printed = process.communicate()[0]
-            return process.returncode, printed
+def ask_page(address):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    page = direct.open(address).read()
+    answer = direct.open(f"{address}work", b'{"job": "suggest_passphrase", "files": []}\n').read()
+    return int(b"<title>underpaint" not in page or b'"passphrase"' not in answer), repr(answer)
+
+
+def attempt(command, folder, environment, patience):
+    """The exit status and the output. The status is None for a slow command that was still running."""
+    with subprocess.Popen(
+        ["bash", "-o", "pipefail", "-c", command],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    ) as process:
         try:
-            address = process.stdout.readline().strip()
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            page = direct.open(address).read()
-            answer = direct.open(f"{address}work", b'{"job": "suggest_passphrase", "files": []}\n').read()
-            return int(b"<title>underpaint" not in page or b'"passphrase"' not in answer), repr(answer)
+            if command.startswith("underpaint ui"):
+                return ask_page(process.stdout.readline().strip())
+            printed = process.communicate(timeout=patience if SLOW.search(command) else None)[0]
+            return process.returncode, printed
+        except subprocess.TimeoutExpired:
+            return None, ""
         finally:
-            process.send_signal(signal.SIGINT)
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGTERM)
 
 
-def try_page(page, folder, environment, *, neural, skipped):
+def verdict_on(command, status, printed, *, neural):
+    if not status:
+        return "started" if status is None else "ok"
+    missing = NEEDS_EXTRA.search(printed)
+    excused = missing and not (neural and missing[1] == "neural")
+    return "needs extra" if excused or (not neural and "torchrun" in command) else "FAILED"
+
+
+def try_page(page, folder, environment, arguments, *, neural):
     """Yields a verdict for each command."""
-    lacking = set()  # what a command that was not run, or could not be, would have made
+    lacking = set()  # what the commands that did not finish would have made
     for command in commands_in(page):
-        if any(pattern.search(command) for pattern in skipped) or lacking & set(re.split(r"[\s/]", command)):
+        unwanted = any(pattern.search(command) for pattern in (IN_A_CLONE, *arguments.skip))
+        if unwanted or lacking & set(re.split(r"[\s/]", OUTPUT.sub("", command))):
             verdict = "skipped"
         else:
-            status, printed = attempt(command, folder, environment)
-            excused = status and NEEDS_EXTRA.search(printed) and not (neural and "neural extra" in printed)
-            absent = status == 127 and not neural and "torchrun" in command
-            verdict = "needs extra" if excused or absent else "FAILED" if status else "ok"
+            status, printed = attempt(command, folder, environment, arguments.patience or None)
+            verdict = verdict_on(command, status, printed, neural=neural)
         if verdict != "ok":
-            lacking |= {Path(made).parts[0] for made in re.findall(r"-o (\S+)", command)}
+            lacking |= {Path(made).parts[0] for made in OUTPUT.findall(command)}
         print(f"  {verdict:11} {page.name}: {command.splitlines()[0]}", flush=True)
         if verdict == "FAILED":
             print(printed[-2000:], flush=True)
@@ -99,10 +118,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--installs", nargs="+", choices=INSTALLS, default=INSTALLS)
     parser.add_argument("--pages", nargs="+", metavar="NAME", help="such as usage.md; the default is all")
-    parser.add_argument("--slow", action="store_true", help="also run `train` and `bench`, for hours")
-    parser.add_argument("--skip", type=re.compile, metavar="REGEX", help="leave out these commands too")
+    parser.add_argument(
+        "--patience", type=float, default=45, help="seconds for `train` and `bench`; 0 waits for their end"
+    )
+    parser.add_argument(
+        "--skip", type=re.compile, nargs="+", default=[], metavar="REGEX", help="leave out these commands"
+    )
     arguments = parser.parse_args()
-    skipped = list(filter(None, [IN_A_CLONE, arguments.skip, None if arguments.slow else SLOW]))
     verdicts = []
     with tempfile.TemporaryDirectory() as scratch:
         clone, venv, samples = (Path(scratch, name) for name in ("clone", "venv", "samples"))
@@ -120,7 +142,7 @@ def main():
             subprocess.run([venv / "bin/python", "-c", SAMPLES], cwd=samples, env=environment, check=True)
             for page in (page for page in pages if page.name in (arguments.pages or [page.name])):
                 folder = shutil.copytree(samples, Path(scratch, kind, page.stem))
-                verdicts += try_page(page, folder, environment, neural="neural" in kind, skipped=skipped)
+                verdicts += try_page(page, folder, environment, arguments, neural="neural" in kind)
             shutil.rmtree(venv)
             shutil.rmtree(samples)
     print(", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in sorted(set(verdicts))))

@@ -127,7 +127,7 @@ def demo(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Hide, share and reveal on a bundled photo, and save a sheet that shows it."""
+    """Hide, share and reveal on a bundled photo, and save a sheet."""
     result = underpaint.demo(output, force=force)
     if as_json:
         terminal.print_json(asdict(result))

@@ -49,7 +49,7 @@ def hide(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> int:
-    """Hide a secret in a photo, in each of many, or in a generated picture."""
+    """Hide a secret in one photo or many, or in a generated picture."""
     from underpaint.payload.secret import MAX_SECRET_BYTES
 
     covers = covers or []

@@ -1,5 +1,7 @@
 """`stealth`: steps of one, where a detector is least likely to see them, in a file that travels untouched."""
 
+from functools import cache
+
 from underpaint.arrays import Floats
 from underpaint.errors import BadInputError
 from underpaint.methods.base import Capacity, Hidden, Options
@@ -45,12 +47,13 @@ class Stealth(DigitalMethod):
                 f"a JPEG changed and saved as {output.name} is trivially detected; save it as .jpg"
             )
         source = _open(cover)
-        costs, usable = source.costs()
-        room = _room(costs, usable)
+        costs = cache(source.costs)
+        room = _room(*costs())
 
         def embed(packed: bytes, key: Key) -> Hidden:
             for _ in range(_ATTEMPTS if len(packed) <= room else 0):
-                if (samples := embedding.embed(source.samples, costs, packed, key)) is not None:
+                if (samples := embedding.embed(source.samples, costs()[0], packed, key)) is not None:
+                    costs.cache_clear()  # the largest array, and reading back needs as much again
                     data = source.encode(samples, output)
                     del samples
                     return Hidden(data, self.name, psnr(cover.image, self.read_back(data, packed, key).image))
