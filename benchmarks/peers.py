@@ -8,6 +8,7 @@ Each runs with its own defaults. The watermarks are told the secret's length, wh
 
 import base64
 import io
+import multiprocessing
 import subprocess
 import sys
 import tempfile
@@ -79,6 +80,7 @@ class BlindWatermark(Peer):
     name = "blind-watermark"
 
     def marker(self, number):
+        multiprocessing.set_start_method(None, force=True)  # its import insists on choosing one
         from blind_watermark import WaterMark, bw_notes
 
         bw_notes.close()

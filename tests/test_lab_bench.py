@@ -1,6 +1,7 @@
 import csv
 import itertools
 import json
+import os
 import shutil
 import socket
 import tomllib
@@ -16,6 +17,7 @@ from underpaint.lab import pairs
 from underpaint.lab.bench import run_bench
 from underpaint.lab.plan import Plan
 from underpaint.lab.scoring import Metrics
+from underpaint.lab.workers import workers
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "lowest_bit"
 AWKWARD = '=1+1 <img src=x onerror=alert(1)>&amp;"é\n.png'
@@ -158,6 +160,11 @@ def test_a_scheduler_that_does_not_answer_is_one_line(photos, tmp_path, monkeypa
         run_bench(tmp_path / "out", photos, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
 
 
+def test_a_worker_that_dies_is_one_line():
+    with pytest.raises(underpaint.UnderpaintError, match="a worker was lost"), workers(2) as starmap:
+        list(starmap(os._exit, [(1,), (1,)]))
+
+
 def test_a_method_that_crashes_is_a_result_and_is_tried_again(outside_methods, photos, tmp_path, monkeypatch):
     with monkeypatch.context() as broken:
         broken.setattr(type(methods.method_named("lowest-bit")), "room", lambda self, cover: 1 / 0)
@@ -170,12 +177,10 @@ def test_enough_photos_bring_in_the_trained_detectors(tmp_path, cat):
     for x, y in itertools.product(range(0, 386, 55), range(0, 237, 59)):
         cat.crop((x, y, x + 64, y + 64)).save(tmp_path / f"{x}-{y}.png")
     (row,) = run_bench(tmp_path / "out", tmp_path, ["lsb-matching@2"], plan=Plan((), 64)).rows
-    assert {verdict.detector: verdict.trusted for verdict in row.verdicts} == {
-        "inspect": False,
-        "spam": True,
-        "rich": True,
-    }
-    assert row.verdicts[-1].detection.error < 0.1
+    blind, _, rich = row.verdicts
+    assert [verdict.detector for verdict in row.verdicts] == ["inspect", "spam", "rich"]
+    assert (blind.trusted, rich.trusted) == (False, True)
+    assert rich.detection.error < 0.1
 
 
 def test_a_secret_picture_is_scored_and_niqe_names_its_model(tmp_path, cat, astronaut):

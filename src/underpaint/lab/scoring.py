@@ -31,12 +31,13 @@ def _each(paths: Sequence[Path], label: str) -> "map[Image.Image]":
     return map(read_picture, tracked(paths, label))
 
 
-def _lpips(weights: str | None) -> Scorer:
+def _lpips(weights: str | None, photos: Sequence[Path]) -> Scorer:
     if weights is None:
         raise BadInputError("lpips needs --lpips-weights; docs/lab.md says how to make the file")
     with needs_neural_extra("lpips"):
         from underpaint.lab.pretrained import Lpips
     distance = Lpips(weights)
+    distance(*[read_picture(photos[0])] * 2)
 
     def score(pictures: Sequence[Path], covers: Sequence[Path] | None) -> float | None:
         return mean(map(distance, _each(pictures, "LPIPS"), map(read_picture, covers or ())))
@@ -64,6 +65,8 @@ def _niqe(photos: Sequence[Path]) -> Scorer:
 def _frechet(
     title: str, note: str, describe: Callable[[Image.Image], Floats], photos: Sequence[Path]
 ) -> Scorer:
+    describe(read_picture(photos[0]))
+
     @cache
     def features(paths: tuple[Path, ...]) -> Floats:
         return np.array([describe(image) for image in _each(paths, title)])
@@ -109,9 +112,9 @@ class Metrics:
             raise BadInputError(f"unknown metric {unknown[0]!r}; choose from {', '.join(METRICS)}")
 
     def scorers(self, photos: Sequence[Path]) -> list[Scorer]:
-        """Loads the weights, so that a missing one is reported before the long work."""
+        """Tries each model once, so that a missing or wrong one is reported before the long work."""
         makers: dict[str, Callable[[], Scorer]] = {
-            "lpips": lambda: _lpips(self.lpips_weights),
+            "lpips": lambda: _lpips(self.lpips_weights, photos),
             "niqe": lambda: _niqe(photos),
             "fid": lambda: _inception(self.inception_weights, photos),
             "fd-dinov2": lambda: _dinov2(photos),

@@ -1,13 +1,14 @@
 """The same work on this process, on several, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 
-from underpaint.errors import BadInputError
+from underpaint.errors import BadInputError, UnderpaintError
 
 Result = TypeVar("Result")
 Starmap = Callable[[Callable[..., Result], Iterable[tuple[Any, ...]]], Iterator[Result]]
@@ -23,22 +24,36 @@ def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[Starmap[Any
     if not 1 <= jobs <= _MAX_JOBS:
         raise BadInputError(f"--jobs must be from 1 to {_MAX_JOBS}")
     if scheduler is None:
-        yield lambda work, tasks: Parallel(jobs, return_as="generator")(
-            delayed(work)(*task) for task in tasks
-        )
+        with _reported(BrokenExecutor):
+            yield lambda work, tasks: Parallel(jobs, return_as="generator")(starmap(delayed(work), tasks))
         return
     if jobs > 1:
         raise BadInputError("give --jobs or --scheduler, not both")
-    with _connect(scheduler) as client:
+    client = _connect(scheduler)
+    from distributed import KilledWorker
+    from distributed.comm.core import CommClosedError
 
-        def starmap(work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
+    with client, _reported(KilledWorker, CancelledError, CommClosedError):
+
+        def on_cluster(work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
             futures = (client.submit(_call, work, _Opaque(task), pure=False) for task in tasks)
             waiting = list(islice(futures, _TASKS_AHEAD * max(len(client.nthreads()), 1)))
             while waiting:
                 yield waiting.pop(0).result()
                 waiting += islice(futures, 1)
 
-        yield starmap
+        yield on_cluster
+
+
+@contextmanager
+def _reported(*losses: type[BaseException]) -> Iterator[None]:
+    try:
+        yield
+    except losses as error:
+        cause = type(error).__name__
+        raise UnderpaintError(
+            f"a worker was lost ({cause}); the same command carries on from here"
+        ) from error
 
 
 class _Opaque:
