@@ -24,12 +24,12 @@ with atheris.instrument_imports(include=["underpaint"]):
     from underpaint.channels import SERVICES, Channel
     from underpaint.errors import UnderpaintError
     from underpaint.methods import method_named
-    from underpaint.methods.robust import layout as spectral
     from underpaint.payload.keys import Key
     from underpaint.payload.pack import pack, unpack
     from underpaint.payload.secret import Secret
     from underpaint.pictures import digest, format_named, read_photo
     from underpaint.pictures.coefficients import Coefficients
+    from underpaint.spectral import layout as spectral
     from underpaint.trellis import frame
 
 KEY, NONCE = Key(bytes(32)), bytes(8)

@@ -49,7 +49,7 @@ def install(kind, folder, clone):
     source, bracket, extra = kind.partition("[")
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
     pip = [folder / "bin/pip", "--quiet", "--disable-pip-version-check"]
-    location = f"git+{clone.as_uri()}"
+    location = f"git+file://localhost{clone}"  # older pips insist on a host
     if source == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, clone], check=True)
         location = next(folder.glob("*.whl")).as_uri()
