@@ -82,3 +82,11 @@ def process_cost(*command, repeats=3):
         cpu, megabytes = map(float, result.stdout.split())
         costs.append(Cost(cpu, time.perf_counter() - started, megabytes))
     return sorted(costs)[repeats // 2]
+
+
+def save_sheet(rows, side, path):
+    sheet = Image.new("RGB", (side * len(rows[0]), side * len(rows)))
+    for top, pictures in enumerate(rows):
+        for left, picture in enumerate(pictures):
+            sheet.paste(picture.resize((side, side), Image.Resampling.LANCZOS), (side * left, side * top))
+    sheet.save(path, quality=82)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from underpaint.diffusion.autoencoder import LATENT_CHANNELS
-from underpaint.diffusion.unet import convolution, zeroed
+from underpaint.diffusion.unet import Outlet, convolution, normalised, zeroed
 from underpaint.neural.weights import Network
 
 
@@ -22,7 +22,7 @@ class _Block(nn.Module):
         self.whole = zeroed(nn.Linear(width, width))
 
     def forward(self, planes: Tensor) -> Tensor:
-        hidden = functional.silu(self.first(planes))
+        hidden = functional.silu(self.first(normalised(planes)))
         gain = 2 * torch.sigmoid(self.whole(hidden.mean((2, 3))))
         return planes + self.second(hidden * gain[..., None, None])
 
@@ -40,8 +40,8 @@ class Encoder(Network):
         self.coarse = nn.Sequential(
             nn.Conv2d(fine, coarse, 2, 2), *(_Block(coarse) for _ in range(depths[1]))
         )
-        self.leave = convolution(coarse, LATENT_CHANNELS)
+        self.leave = Outlet(coarse, LATENT_CHANNELS)
 
     def forward(self, pictures: Tensor) -> Tensor:
         centred = (pictures / 32 - 4).contiguous(memory_format=torch.channels_last)
-        return self.leave(self.coarse(self.fine(centred))).float()
+        return self.leave(self.coarse(self.fine(centred)))

@@ -16,7 +16,7 @@ _PACES = 0.1, 10
 
 
 def invert(predict: Predictor, latents: Tensor, levels: Sequence[Level]) -> Tensor:
-    """Plain DDIM inversion (Cai et al., Eq. 11): each step predicts at the state it has, not the one it seeks."""
+    """Plain DDIM inversion (Cai et al., Eq. 11): a step predicts at the state it has, not the one sought."""
     state = latents
     for cleaner, noisier in tracked(list(pairwise(reversed(levels))), "Tracing the picture back"):
         state = step(state, predict(state, cleaner), cleaner, noisier)
@@ -35,12 +35,12 @@ def calibrate(
     """The Trajectory Calibration Module (Eqs. 11-14): correct each step until sampling would retrace it.
 
     The gradient treats the model's output as fixed unless `through_model`, which is the paper's way and
-    converges more slowly. Step sizes are Barzilai and Borwein's. `tolerance` is an RMS, in units of the noise.
+    converges more slowly. Step sizes are Barzilai and Borwein's. `tolerance` is a share of the noise.
     """
     state, clean = latents, predict(latents, levels[-1])
     for cleaner, noisier in tracked(list(pairwise(reversed(levels))), "Tracing the picture back"):
         guess, pace, last, best = step(state, clean, cleaner, noisier), 1.0, None, None
-        for _ in range(most_corrections + 1):
+        for _ in range(most_corrections):
             with torch.set_grad_enabled(through_model):
                 clean = predict(guess.requires_grad_(through_model), noisier)
                 residual = step(guess, clean, noisier, cleaner) - state

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from underpaint.diffusion.autoencoder import LATENT_CHANNELS
-from underpaint.diffusion.unet import convolution, normalised, zeroed
+from underpaint.diffusion.unet import Outlet, convolution, normalised, zeroed
 from underpaint.neural.weights import Network
 
 DISTORTIONS = ("resize", "jpeg", "blur", "median", "noise")
@@ -56,10 +56,10 @@ class Expert(nn.Module):
     def __init__(self, widths: Sequence[int], depth: int) -> None:
         super().__init__()
         self.enter, self.body = convolution(LATENT_CHANNELS, widths[0], 5), _NafLevel(widths, depth)
-        self.leave = zeroed(convolution(widths[0], LATENT_CHANNELS))
+        self.leave = Outlet(widths[0], LATENT_CHANNELS)
 
     def forward(self, latents: Tensor) -> Tensor:
-        return latents + self.leave(self.body(self.enter(latents))).float()
+        return latents + self.leave(self.body(self.enter(latents)))
 
 
 class _Residual(nn.Module):
@@ -68,7 +68,7 @@ class _Residual(nn.Module):
         self.first, self.second = convolution(width, width), zeroed(convolution(width, width))
 
     def forward(self, planes: Tensor) -> Tensor:
-        return functional.relu(planes + self.second(functional.relu(self.first(planes))))
+        return functional.relu(planes + self.second(functional.relu(self.first(normalised(planes)))))
 
 
 def _router(widths: Sequence[int], depths: Sequence[int]) -> nn.Module:

@@ -79,7 +79,9 @@ def _pipeline(name: str, device: torch.device, adapted: bool) -> Any:
             raise BadInputError(
                 f"IP-Adapter fits Stable Diffusion 1.x, and {name} does not take it"
             ) from error
-    return pipeline.to(device, torch.float32)
+    for network in filter(None, (pipeline.text_encoder, pipeline.unet, pipeline.image_encoder)):
+        network.float().to(device)
+    return pipeline
 
 
 class StableBackbone(Backbone):

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _HEAD_WIDTH = 32
-Layer = TypeVar("Layer", nn.Conv2d, nn.Linear)
+_DAMPING = 0.125
+Layer = TypeVar("Layer", bound=nn.Module)
 
 
 def convolution(inputs: int, outputs: int, side: int = 3) -> nn.Conv2d:
@@ -21,6 +22,17 @@ def zeroed(layer: Layer) -> Layer:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
+
+
+class Outlet(nn.Conv2d):
+    """A last layer that starts as zero. It is damped, or each step of training would jolt the output."""
+
+    def __init__(self, inputs: int, outputs: int, side: int = 3) -> None:
+        super().__init__(inputs, outputs, side, padding=side // 2)
+        zeroed(self)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return super().forward(planes).float() * _DAMPING
 
 
 def normalised(planes: Tensor) -> Tensor:
@@ -63,7 +75,7 @@ class LatentUNet(nn.Module):
         self, inputs: int, outputs: int, condition: int, widths: Sequence[int], depths: Sequence[int]
     ) -> None:
         super().__init__()
-        self.enter, self.leave = convolution(inputs, widths[0]), zeroed(convolution(widths[0], outputs))
+        self.enter, self.leave = convolution(inputs, widths[0]), Outlet(widths[0], outputs)
         self.before, self.after = nn.ModuleList(), nn.ModuleList()
         for level, (width, depth) in enumerate(zip(widths, depths, strict=True), 1):
             blocks = [_Block(width, condition, level == len(widths) and i % 2 == 0) for i in range(depth)]
@@ -74,7 +86,7 @@ class LatentUNet(nn.Module):
 
     def forward(self, planes: Tensor, condition: Tensor) -> Tensor:
         planes = self.enter(planes.contiguous(memory_format=torch.channels_last))
-        return self.leave(self._level(0, planes, condition)).float()
+        return self.leave(self._level(0, planes, condition))
 
     def _level(self, level: int, planes: Tensor, condition: Tensor) -> Tensor:
         for block in self.before[level].children():

@@ -73,7 +73,7 @@ class Network(nn.Module):
 
 
 @lru_cache(maxsize=16)
-def _load(kind: type[Network], path: Path, modified: int, device: torch.device) -> Any:
+def _load(kind: Any, path: Path, modified: int, device: torch.device) -> Any:
     tensors, card = read_tensors(path)
     if card.get("network") != kind.name:
         raise BadInputError(f"{path} does not hold weights for {kind.name}")

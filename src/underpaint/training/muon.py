@@ -24,7 +24,7 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
     return matrices.float()
 
 
-def groups_of(network: nn.Module, rate: float, decay: float = 0.02) -> list[dict[str, Any]]:
+def groups_of(network: nn.Module, rate: float, decay: float = 0.05) -> list[dict[str, Any]]:
     def is_matrix(weight: Tensor) -> bool:
         return weight.ndim > 1 and min(weight.shape[:2]) >= _SMALLEST_SIDE
 

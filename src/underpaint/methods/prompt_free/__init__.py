@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from underpaint.errors import BadInputError, NothingFoundError
-from underpaint.methods.base import Capacity, Hidden, Options
+from underpaint.methods.base import Hidden, Options
 from underpaint.methods.digital import Embedder, NoRoomError
 from underpaint.methods.generated import DEFAULT_SIZE, GeneratedMethod, can_generate, value_count
 from underpaint.methods.prompt_free.header import BYTES
@@ -17,7 +17,7 @@ from underpaint.payload.fit import Refit, flat_picture
 from underpaint.payload.keys import Key
 from underpaint.payload.pack import pack, unpack
 from underpaint.payload.secret import Secret
-from underpaint.pictures import FileFormat, Photo, format_named, read_photo, read_picture
+from underpaint.pictures import FileFormat, Photo, format_named, read_photo
 
 if TYPE_CHECKING:
     from underpaint.methods.prompt_free.link import Link, Reading

@@ -9,7 +9,7 @@ from scipy.fft import dct
 from torch import Tensor, nn
 from torch.nn import functional
 
-from underpaint.diffusion.unet import convolution, zeroed
+from underpaint.diffusion.unet import Outlet, convolution
 from underpaint.neural.weights import Network
 
 CELL = 8  # pixels on a side
@@ -44,13 +44,13 @@ class _Dense(nn.Module):
     def __init__(self, inputs: int, outputs: int, growth: int) -> None:
         super().__init__()
         self.layers = nn.ModuleList(convolution(width, growth) for width in (inputs, growth, growth, growth))
-        self.leave = zeroed(convolution(inputs + 4 * growth, outputs, 1))
+        self.leave = Outlet(inputs + 4 * growth, outputs, 1)
 
     def forward(self, planes: Tensor) -> Tensor:
         features = [planes]
         for layer in self.layers:
             features.append(functional.leaky_relu(layer(features[-1]), 0.2))
-        return self.leave(torch.cat(features, dim=1)).float()
+        return self.leave(torch.cat(features, dim=1))
 
 
 class _Coupling(nn.Module):
@@ -91,10 +91,10 @@ class Cacm(Network):
     name = "cacm"
 
     def __init__(self, growths: list[int]) -> None:
-        """One coupling block for each growth rate."""
+        """One coupling block for each growth rate above 0."""
         super().__init__()
         self.config = {"growths": growths}
-        self.blocks = nn.ModuleList(_Coupling(growth) for growth in growths)
+        self.blocks = nn.ModuleList(_Coupling(growth) for growth in growths if growth)
         self.loudness, self.emphasis, self.slope = (nn.Parameter(torch.zeros(KEPT)) for _ in range(3))
 
     def couple(self, pictures: Tensor) -> tuple[Tensor, Tensor]:

@@ -21,7 +21,7 @@ from underpaint.payload.keys import Key
 from underpaint.payload.seal import TAG_BYTES, fresh_nonce, seal, unseal
 
 # The autoencoder's round trip errs by far more than this leaves.
-CORRECTIONS, TOLERANCE = 2, 0.01
+CORRECTIONS, TOLERANCE = 3, 0.02
 
 
 class Reading(NamedTuple):
@@ -77,7 +77,7 @@ class Link:
         return self.read(self.backbone.receive(picture.resize(size)))
 
     def read(self, latents: torch.Tensor) -> Reading:
-        """First without a prior, as in the paper. The header then tells the prior, for a closer second try."""
+        """First without a prior, as in the paper. The header then tells the prior, for a closer try."""
         backbone = self.backbone
         rough = invert(backbone.predictor(None), latents, backbone.levels).float().flatten().cpu().numpy()
         header = noise.read_header(rough, self.key)

@@ -9,7 +9,7 @@ from underpaint.payload.keys import Key
 from underpaint.payload.signs import from_signs, to_signs
 
 HEADER_VALUES = 1280
-_ROUNDS = 2
+_ROUNDS = 3  # after two, a plain secret would still leave neighbours too evenly matched
 
 
 def _header_places(key: Key, count: int) -> Mask:
@@ -42,7 +42,7 @@ def read_header(noise: Floats, key: Key) -> Header:
 def read_body(noise: Floats, header: Header, key: Key) -> tuple[Floats, float]:
     """The body at its own scale, and the variance of its error. The header, once known, measures both."""
     places, sent = _header_places(key, len(noise)), _header_values(header, key)
-    noise = noise / max(noise[places] @ sent / (sent @ sent), 1e-3)
+    noise = noise / max(float(noise[places] @ sent / (sent @ sent)), 1e-3)
     return noise[~places], float(np.mean(np.square(noise[places] - sent))) + 1e-6
 
 

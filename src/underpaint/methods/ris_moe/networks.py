@@ -28,7 +28,7 @@ def _gram_schmidt(device: torch.device) -> Tensor:
 
 
 class OrthogonalTransform(nn.Module):
-    """A fixed basis times a learned rotation. Cayley's map keeps it orthogonal whatever is learned or rounded."""
+    """A fixed basis times a learned rotation. Cayley's map keeps it orthogonal, however it is rounded."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -16,7 +16,6 @@ from underpaint.training.photos import PhotoSet
 from underpaint.training.recipe import Recipe
 from underpaint.training.settings import Settings
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Kind = TypeVar("Kind", bound=Network)
 _CPU = torch.device("cpu")
 _GPU_OVER_CPU = 1000
@@ -75,14 +74,14 @@ class LatentRecipe(Recipe):
         raise NotImplementedError
 
     def affordable(self, per_gpu_minute: int) -> int:
-        """How many pictures to put through the autoencoder beforehand, so that it takes a share of the budget."""
+        """How many pictures to put through the autoencoder beforehand, in proportion to the budget."""
         count = per_gpu_minute * self.settings.minutes / (1 if self.on_gpu else _GPU_OVER_CPU)
         return max(min(int(count), (self.settings.steps or 1 << 30) * self.batch, 20_000), 4)
 
     def pick(self, count: int, among: int) -> Tensor:
         return torch.randint(among, (count,), device=self.device)
 
-    def fast(self, function: Function) -> Function:
+    def fast(self, function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         """Compiled and in bf16 on a GPU."""
         if not self.on_gpu:
             return function

@@ -20,7 +20,7 @@ _RECOVERY_WEIGHT, _TRAJECTORY_WEIGHT = 2, 1  # Eq. 15
 
 
 class CacmRecipe(LatentRecipe):
-    kind, rate, gpu_batch, sized_by = Cacm, 2e-3, 32, "growths"
+    kind, rate, gpu_batch, sized_by = Cacm, 1.5e-3, 32, "growths"
     presets: ClassVar = {"small": {"growths": [40] * 4}}
 
     def gather(self, photos: PhotoSet, rng: np.random.Generator) -> None:

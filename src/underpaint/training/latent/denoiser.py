@@ -33,7 +33,7 @@ def _another_view(pictures: Tensor, rng: np.random.Generator) -> Tensor:
 
 
 class DenoiserRecipe(LatentRecipe):
-    kind, rate, gpu_batch = Denoiser, 3e-3, 160
+    kind, rate, gpu_batch = Denoiser, 2.5e-3, 160
     presets: ClassVar = {"small": {"widths": [64, 128, 192], "depths": [3, 4, 5]}}
 
     def gather(self, photos: PhotoSet, rng: np.random.Generator) -> None:
@@ -79,9 +79,11 @@ class DenoiserRecipe(LatentRecipe):
         return self.fast_loss(latents, embeddings[chosen], *grids, torch.rand(self.batch, device=self.device))
 
     def validate(self, rng: np.random.Generator) -> dict[str, float]:
-        draw = torch.linspace(0, 1, len(self.held_out[0]), device=self.device)
+        latents, embeddings, cells, colours = self.held_out
+        draw = torch.linspace(0, 1, len(latents), device=self.device)
         losses = [
-            self._loss(*self.held_out, draw[torch.randperm(len(draw))]) for _ in range(self.batch // 8 + 1)
+            self._loss(latents, embeddings, cells, colours, draw[torch.randperm(len(draw))])
+            for _ in range(self.batch // 8 + 1)
         ]
         return {"loss": round(torch.stack(losses).mean().item(), 4)}
 

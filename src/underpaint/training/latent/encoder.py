@@ -16,7 +16,7 @@ _CROP = 48  # latents
 
 
 class EncoderRecipe(LatentRecipe):
-    kind, rate, gpu_batch = Encoder, 2e-3, 24
+    kind, rate, gpu_batch = Encoder, 1.5e-3, 24
     presets: ClassVar = {"small": {"widths": [64, 112], "depths": [2, 6]}}
 
     def gather(self, photos: PhotoSet, rng: np.random.Generator) -> None:

@@ -25,7 +25,9 @@ class Painter:
 
     def __init__(self, device: torch.device) -> None:
         self.device, autoencoder = device, load_autoencoder(device)
-        self._encode, self._decode, self.batch = autoencoder.encode, autoencoder.decode, 1
+        self._encode: Callable[[Tensor], Tensor] = autoencoder.encode
+        self._decode: Callable[[Tensor], Tensor] = autoencoder.decode
+        self.batch = 1
         if device.type == "cuda":
             self._encode, self._decode = (
                 torch.compile(f, dynamic=False) for f in (self._encode, self._decode)

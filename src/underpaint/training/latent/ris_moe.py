@@ -47,7 +47,7 @@ def _with_gradient_times(tensor: Tensor, factor: float) -> Tensor:
 class RisMoeRecipe(LatentRecipe):
     kind, rate, gpu_batch, sized_by = RisMoe, 2e-3, 6, "reveal_widths"
     presets: ClassVar = {
-        "small": {"hide_widths": [32, 48, 64], "reveal_widths": [48, 64, 96], "depth": 3},
+        "small": {"hide_widths": [32, 48, 64], "reveal_widths": [48, 64, 80], "depth": 3},
         "paper": {"hide_widths": [64, 128, 256, 512], "reveal_widths": [64, 128, 256, 512], "depth": 7},
     }
 
@@ -119,7 +119,7 @@ class RisMoeRecipe(LatentRecipe):
         state, predict = torch.cat([covers, stego]), self.backbone.predictor(None)
         for start, end in pairwise(path):
             state = step(state, predict(state, start), start, end)
-        return torch.log1p(functional.mse_loss(*state.chunk(2)))
+        return torch.log1p(state.unflatten(0, (2, -1)).diff(dim=0).square().mean())
 
     @torch.no_grad()
     def _send(self, covers: Tensor, strength: Tensor) -> tuple[Tensor, ...]:

@@ -1,0 +1,103 @@
+"""The parts of the generating methods that hold whatever their weights are."""
+
+import numpy as np
+import pytest
+import torch
+from conftest import random_bytes
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from underpaint import Key, NewerFormatError, NothingFoundError
+from underpaint.diffusion.restorer import fusion_weights
+from underpaint.methods.prompt_free import header as prompt_free_header
+from underpaint.methods.prompt_free import noise
+from underpaint.methods.prompt_free.cacm import Cacm
+from underpaint.methods.ris_moe.networks import OrthogonalTransform
+from underpaint.payload.signs import from_signs, to_signs
+
+HEADER = prompt_free_header.Header(bytes(range(8)), 1, b"ab", b"cd", (640, 427), 0.5)
+
+
+def test_the_transform_stays_orthogonal_whatever_it_learns():
+    torch.manual_seed(0)
+    transform, signs = OrthogonalTransform(), torch.randn(1, 4, 16, 24).sign()
+    transform.turn.data = torch.randn(256, 256).half().float()
+    assert torch.allclose(transform.matrix().T @ transform.matrix(), torch.eye(256), atol=1e-4)
+    assert torch.allclose(transform(transform(signs), inverse=True), signs, atol=1e-3)
+    assert abs(stats.kurtosis(transform(signs).detach().flatten())) < 0.4  # signs have -2
+
+
+def test_fusion_takes_the_experts_above_the_threshold_or_else_the_likeliest():
+    chances = torch.tensor([[0.9, 0.6, 0.1, 0.47, 0.2], [0.1, 0.2, 0.3, 0.05, 0.01]])
+    assert torch.allclose(
+        fusion_weights(chances.logit()), torch.tensor([[0.6, 0.4, 0, 0, 0], [0, 0, 1, 0, 0]])
+    )
+
+
+def test_the_couplings_are_exactly_invertible():
+    torch.manual_seed(0)
+    cacm, pictures = Cacm([8] * 4).requires_grad_(False), 255 * torch.rand(2, 3, 24, 40)
+    untouched = cacm.couple(pictures)[0]
+    for weight in cacm.parameters():
+        weight.normal_(0, 0.03)
+    assert (cacm.couple(pictures)[0] - untouched).abs().mean() > 0.05
+    assert (cacm.uncouple(*cacm.couple(pictures)) - pictures).abs().max() < 0.01
+
+
+@given(st.binary(min_size=16, max_size=200), st.integers(4000, 9000))
+def test_signs_carry_bytes_through_noise(key, data, count):
+    signs = to_signs(data, count, key)
+    assert abs(signs.mean()) < 0.06
+    assert (
+        from_signs(2 * (signs + np.random.default_rng(0).normal(0, 0.8, count)) / 0.64, len(data), key)
+        == data
+    )
+
+
+@pytest.mark.parametrize("kind", ["bytes", "one spike", "a ramp"])
+def test_the_starting_noise_is_gaussian_whatever_the_secret(kind):
+    count, norms, chances = 15104, [], []
+    values = np.eye(1, 15000)[0] if kind == "one spike" else np.arange(15000.0)
+    for seed in range(40):
+        key = Key(random_bytes(32, seed))
+        body = (
+            noise.from_bytes(bytes(500), count, key)
+            if kind == "bytes"
+            else noise.spread(values / np.sqrt(np.mean(values**2)), count, key)
+        )
+        start = noise.join(HEADER, body, key)
+        norms.append(np.sum(start**2))
+        chances.append(
+            [
+                stats.kstest(start, "norm").pvalue,
+                stats.normaltest(start).pvalue,
+                stats.pearsonr(start[1:], start[:-1]).pvalue,
+            ]
+        )
+    assert all(stats.kstest(column, "uniform").pvalue > 0.001 for column in np.transpose(chances))
+    assert stats.kstest(norms, "chi2", args=(16384,)).pvalue > 0.001
+
+
+def test_spreading_is_undone_by_its_key_alone(key, other_key):
+    values = np.random.default_rng(0).laplace(0, 0.5**0.5, 4000)
+    body = noise.spread(values, 4096, key)
+    assert np.allclose(noise.gather(body, key)[:4000], values)
+    assert abs(np.corrcoef(noise.gather(body, other_key)[:4000], values)[0, 1]) < 0.06
+
+
+def test_the_header_outlasts_as_much_noise_as_signal_and_measures_it(key, other_key):
+    start = noise.join(HEADER, key.gaussian(3000), key)
+    received = 0.6 * (start + np.random.default_rng(0).standard_normal(len(start)))
+    assert noise.read_header(received, key) == HEADER
+    assert noise.read_body(received, HEADER, key)[1] == pytest.approx(1, rel=0.2)
+    with pytest.raises(NothingFoundError):
+        noise.read_header(received, other_key)
+
+
+def test_a_header_from_a_later_version_says_so(key, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(prompt_free_header, "VERSION", 2)
+        data = HEADER.to_bytes(key)
+    with pytest.raises(NewerFormatError):
+        prompt_free_header.Header.from_bytes(data, key)
