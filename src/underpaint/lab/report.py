@@ -64,7 +64,7 @@ def _quality(results: Results, pens: Pens) -> list[str]:
             row.method,
             f"{len(row.made)} of {len(row.trials)}",
             *(_number(row.summary()[name], style) for name, (_, style) in _QUALITY_COLUMNS.items()),
-            *(_number(row.scores[title], ".3g") for title in titles),
+            *(_number(row.scores[title], "#.3g") for title in titles),
         ]
         for row in results.rows
     ]
@@ -91,7 +91,7 @@ def _survival(row: Row, channel: str) -> str:
     found = row.through(channel)
     words = _number(found["recovery_rate"], ".0%")
     if found["wrong"]:
-        return f"{words}, {found['wrong']} wrong ({found['bit_accuracy']:.0%} of bits)"
+        return f"{words}, {found['wrong']} wrong (bit accuracy {found['bit_accuracy']:.4f})"
     return words if found["secret_psnr"] is None else f"{words} at {found['secret_psnr']:.1f} dB"
 
 

@@ -18,6 +18,7 @@ _SQUARE_5 = [
     [2, -6, 8, -6, 2],
     [-1, 2, -2, 2, -1],
 ]
+_FILTER_SCALE = 100  # stored this much larger, so that the optimiser's first steps do not wreck them
 _CONTRASTIVE_WEIGHT, _MARGIN = 0.1, 1.0
 
 
@@ -74,6 +75,22 @@ def _halving_shortcut(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.AvgPool2d(1, 2), _normed(inputs, outputs, 1))
 
 
+def _colour_mixes(count: int) -> Tensor:
+    """To start a first layer from. Half are blind to brightness, where a scene drowns a faint change.
+
+    From the papers' random start, a network sees nothing for far longer than a CPU can train it.
+    """
+    mixes = torch.randn(count, _COLOURS, 1)
+    mixes[::2] -= mixes[::2].mean(1, keepdim=True)
+    return mixes
+
+
+def _start_as_shortcuts(network: nn.Module) -> None:
+    for name, gain in network.named_parameters():
+        if name.endswith("body.2.1.weight"):
+            nn.init.zeros_(gain)
+
+
 class XuNet(PixelDetector):
     """Xu, Wu and Shi, "Structural Design of Convolutional Neural Networks for Steganalysis"."""
 
@@ -116,9 +133,10 @@ class SrNet(PixelDetector):
             _twice(deep[-1], last),
         )
         self.head = nn.Linear(last, 1)
-        # The paper starts at random and trains for days. Blind to flat colour, it finds the noise in minutes.
-        first = self.get_parameter("layers.0.0.weight").data
-        first -= first.mean((2, 3), keepdim=True)
+        self.get_parameter("layers.0.0.weight").data.copy_(
+            _colour_mixes(wide)[..., None] * torch.tensor(_SQUARE_3)
+        )
+        _start_as_shortcuts(self)
 
     def forward(self, pictures: Tensor) -> Tensor:
         return self.head(self.layers(pictures - 128).mean((2, 3)))[:, 0]
@@ -132,22 +150,31 @@ class SiaStegNet(PixelDetector):
 
     def __init__(self, widths: list[int]) -> None:
         super().__init__(widths)
-        self.filters = nn.Parameter(srm_filters()[:, None].repeat(_COLOURS, 1, 1, 1))
+        self.filters = nn.Parameter(_FILTER_SCALE * srm_filters()[:, None])
         blocks = [_Residual(_twice(widths[0], widths[0])) for _ in range(2)]
         for inputs, outputs in pairwise(widths):
             shrink = _Residual(_twice(inputs, outputs, 2), _halving_shortcut(inputs, outputs))
             blocks += [shrink, _Residual(_twice(outputs, outputs))]
         self.blocks = nn.Sequential(
-            _normed(len(self.filters), widths[0], 1),  # the paper is for grey; this merges the colours
+            _normed(
+                _COLOURS * len(self.filters), widths[0], 1
+            ),  # the paper is for grey; this merges the colours
             *(layer for block in blocks for layer in (nn.ReLU(), block)),
             nn.ReLU(),
         )
         self.head = nn.Sequential(nn.Dropout(0.5), nn.Linear(4 * widths[-1] + 1, 1))
+        count = len(self.filters)
+        sharpest_first = torch.eye(count)[-1 - torch.arange(widths[0]) % count, None]
+        merge = self.get_parameter("blocks.0.0.weight").data
+        merge.copy_((_colour_mixes(widths[0]) * sharpest_first).view_as(merge))
+        _start_as_shortcuts(self)
 
     def _judge(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         half = pictures.shape[3] // 2
         halves = torch.cat([pictures[..., :half], pictures[..., -half:]]) - 128
-        residuals = functional.conv2d(halves, self.filters, groups=_COLOURS)
+        residuals = functional.conv2d(
+            halves, self.filters.repeat(_COLOURS, 1, 1, 1) / _FILTER_SCALE, groups=_COLOURS
+        )
         both = self.blocks(residuals).mean((2, 3)).unflatten(0, (2, -1))
         distance = functional.pairwise_distance(both[0], both[1])
         fused = [both.amax(0), both.mean(0), both.amin(0), both.var(0), distance[:, None]]
