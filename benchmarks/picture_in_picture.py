@@ -15,9 +15,9 @@ import underpaint
 from underpaint.analog.inference import decode, encode
 from underpaint.analog.skip_path import SkipPath
 from underpaint.analog.tensors import to_key_tile
-from underpaint.neural.photos import to_batch
 from underpaint.methods import method_named
 from underpaint.metrics import psnr, ssim
+from underpaint.neural.photos import to_batch
 from underpaint.neural.weights import read_tensors, serialise_half
 from underpaint.pictures import read_picture
 from underpaint.showcase import bundled_photo

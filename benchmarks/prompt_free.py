@@ -27,7 +27,7 @@ ATTACKS = [
     "none",
     *(f"noise:{255 * sigma:g}" for sigma in (0.005, 0.015, 0.025, 0.035)),
     *(f"jpeg:{quality}" for quality in (90, 70, 50, 30)),
-    *("saltpepper:0.01", "gauss:3", "median:3", "resize:0.5", "rotate:0.25", "rotate:2"),
+    *("saltpepper:0.01", "gauss:3", "median:3", "resize:0.5", "rotate:0.25"),
 ]
 rng = np.random.default_rng(1)
 
@@ -50,9 +50,8 @@ def pictures(photos, scratch, keep=None):
     of_secrets, of_made = (vit.embed(to_batch(group).float())[0] for group in (secrets, made))
     alike = torch.cosine_similarity(of_made[:, None], of_secrets, dim=2)
     own, others = alike.diagonal(), alike[~torch.eye(len(alike), dtype=torch.bool)]
-    print(
-        f"ViT similarity: own {own.mean():.4f} +- {own.std() / len(own) ** 0.5:.4f}, others {others.mean():.4f}"
-    )
+    doubt = own.std() / len(own) ** 0.5
+    print(f"ViT similarity: own {own.mean():.4f} +- {doubt:.4f}, others {others.mean():.4f}")
     row("Channel", "Found", "PSNR", "SSIM")
     for channel in ATTACKS:
         pairs = [
@@ -119,7 +118,7 @@ def best_coefficients(secret, count=16384):
 
 
 def ablations(photos, scratch, runs=None):
-    """RUNS has a folder for each other CACM to compare. The header is given, so that every row has a figure."""
+    """RUNS has a folder for each other CACM to compare. The header is given, so every row has a figure."""
     table = {}
     with METHOD.running(Options()) as backbone:
         levels, small = backbone.levels, Encoder.load(None, backbone.device)

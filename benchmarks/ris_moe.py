@@ -45,7 +45,7 @@ def arrives(picture, channel, secret):
 def exact(photos, scratch):
     """Whole calls. A picture that hide refuses counts as lost."""
     row("Bytes", "Hidden", "PSNR", "Through all six", *BEYOND)
-    for length in 256, underpaint.capacity(method="ris-moe").bytes:
+    for length in 256, 1024:
         pictures, figures = [], []
         for number in range(COUNT):
             secret, path = rng.bytes(length), photos / f"{length}-{number}.png"
@@ -77,23 +77,35 @@ def raw(photos, scratch):
             header = Header(rng.bytes(8), bytes(2), BUNDLED, SIZE, STRONGEST, 0)
             # Handing the transform its own inverse's output leaves the signs as they are.
             undo = partial(networks.transform, inverse=True)
-            stegos = (networks.hide(link.cover, given, strength) for given in (signs, undo(signs)))
-            saved = [read_picture(header.write(backbone.decode(z), KEY, format_named("png"))) for z in stegos]
-            fidelities.append(psnr(backbone.decode(link.cover), saved[0]))
+            painted = [link.paint(given, header, corrected=False) for given in (signs, undo(signs))]
+            painted.append(link.paint(signs, header, corrected=True))
+            saved = [read_picture(header.write(each, KEY, format_named("png"))) for each in painted]
+            fidelities.append([psnr(backbone.decode(link.cover), each) for each in saved[::2]])
             pictures.append(saved[0])
             for channel, found in accuracies.items():
                 arrived = [
                     backbone.planes(Channel.parse(channel).apply(each, rng).resize(SIZE)) for each in saved
                 ]
-                found.append([])
+                found.append(
+                    [100 * (link.read(to_picture(arrived[2][0]), header) * signs > 0).float().mean().item()]
+                )
                 for encode, plain in (small, 0), (small, 1), (own, 0):
                     latents = encode(arrived[plain])
                     for received in backbone.restore(latents), latents:
                         logits = networks.reveal(received, link.cover, strength)
                         logits = networks.transform(logits) if plain else logits
                         found[-1].append(100 * (logits * signs > 0).float().mean().item())
-    print(f"PSNR to the plain picture: {np.mean(fidelities):.1f} dB")
-    row("Channel", "Whole", "No experts", "No transform", "Neither", "Own encoder", "Own encoder, no experts")
+    print(f"PSNR to the plain picture: {np.mean(fidelities, axis=0).round(1)} dB, once and corrected")
+    row(
+        "Channel",
+        "Corrected",
+        "Whole",
+        "No experts",
+        "No transform",
+        "Neither",
+        "Own encoder",
+        "Own encoder, no experts",
+    )
     for channel, found in accuracies.items():
         row(channel, *(f"{value:.2f}" for value in np.mean(found, axis=0)))
     save_sheet([pictures[top::4] for top in range(4)], 256, photos / "sheet-strongest.jpg")

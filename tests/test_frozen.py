@@ -22,6 +22,16 @@ def test_a_frozen_text_opens(frozen_key, name):
     assert reveal(FROZEN / name, passphrase=frozen_key).text == TEXT
 
 
+@pytest.mark.parametrize("method", ["ris-moe", "prompt-free"])
+def test_a_frozen_generated_text_opens(frozen_key, method):
+    assert reveal(FROZEN / f"{method}.jpg", passphrase=frozen_key, method=method).text == TEXT
+
+
+def test_a_frozen_grown_picture_opens(frozen_key):
+    revealed = reveal(FROZEN / "prompt-free-picture.jpg", passphrase=frozen_key, method="prompt-free").image
+    assert psnr(read_picture(FROZEN / "secret.png"), revealed) > 25.3
+
+
 def test_a_frozen_file_opens(frozen_key):
     secret = reveal(FROZEN / "dense.png", passphrase=frozen_key)
     assert (secret.name, secret.data) == ("stream.bin", Key(bytes(32)).stream(8000).tobytes())

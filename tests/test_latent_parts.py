@@ -1,5 +1,9 @@
 """The parts of the generating methods that hold whatever their weights are."""
 
+from contextlib import suppress
+from dataclasses import replace
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
@@ -8,11 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from underpaint import Key, NewerFormatError, NothingFoundError
+from underpaint import Key, NewerFormatError, NothingFoundError, UnderpaintError
 from underpaint.diffusion.restorer import fusion_weights
+from underpaint.methods.generated import can_generate
 from underpaint.methods.prompt_free import header as prompt_free_header
 from underpaint.methods.prompt_free import noise
 from underpaint.methods.prompt_free.cacm import Cacm
+from underpaint.methods.ris_moe import header as ris_moe_header
 from underpaint.methods.ris_moe.networks import OrthogonalTransform
 from underpaint.payload.signs import from_signs, to_signs
 
@@ -93,6 +99,21 @@ def test_the_header_outlasts_as_much_noise_as_signal_and_measures_it(key, other_
     assert noise.read_body(received, HEADER, key)[1] == pytest.approx(1, rel=0.2)
     with pytest.raises(NothingFoundError):
         noise.read_header(received, other_key)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"size": (0, 5)}, {"size": (65535, 65535)}, {"loudness": float("nan")}, {"loudness": 0}, {"kind": 7}],
+)
+def test_a_sender_who_knows_the_key_cannot_ask_for_the_impossible(key, change):
+    with pytest.raises(NothingFoundError):
+        prompt_free_header.Header.from_bytes(replace(HEADER, **change).to_bytes(key), key)
+
+
+@given(st.binary(max_size=20) | st.binary(min_size=16, max_size=16).map(lambda rest: b"\1" + rest))
+def test_any_ris_moe_header_is_refused_or_names_a_size_that_can_be_made(key, data):
+    with patch.object(ris_moe_header.receiver, "receive", return_value=data), suppress(UnderpaintError):
+        assert can_generate(ris_moe_header.Header.read(None, key).size)
 
 
 def test_a_header_from_a_later_version_says_so(key, monkeypatch):

@@ -65,7 +65,7 @@ def hide(
     )
     _check_options(chosen, options)
     photo = _canvas(chosen, cover, options)
-    payload, key = _as_secret(secret, text), _as_key(passphrase)
+    payload, key = as_secret(secret, text), as_key(passphrase)
     if method == "stealth" and photo.is_jpeg:
         _check_unused(photo, key)
     hidden = chosen.hide(payload, photo, key, file_format or chosen.default_format(photo), options, fit=fit)
@@ -100,7 +100,7 @@ def reveal(
         candidates = [candidate for candidate in candidates if not candidate.needs_cover_to_reveal]
         if not candidates or key_image is not None:
             raise BadInputError("digdh needs the original photo to reveal; name it with --cover")
-    key = _as_key(passphrase)
+    key = as_key(passphrase)
     for candidate in candidates:
         with suppress(NothingFoundError):
             own = {name: value for name, value in vars(options).items() if name in candidate.options}
@@ -165,11 +165,11 @@ def _check_unused(cover: Photo, key: Key) -> None:
         raise BadInputError("this cover already holds a secret under this passphrase; use the original photo")
 
 
-def _as_key(passphrase: str | Key) -> Key:
+def as_key(passphrase: str | Key) -> Key:
     return passphrase if isinstance(passphrase, Key) else Key.from_passphrase(passphrase)
 
 
-def _as_secret(secret: Secret | PictureSource | None, text: str | None) -> Secret:
+def as_secret(secret: Secret | PictureSource | None, text: str | None) -> Secret:
     if text is not None and secret is None:
         return Secret.from_text(text)
     if secret is None or text is not None:

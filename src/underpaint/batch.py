@@ -63,7 +63,7 @@ def hide_many(
     **options: Any,
 ) -> Iterator[Outcome[Hidden]]:
     """The same secret in each cover, in the format that `format_for_cover` names. Nothing is saved."""
-    payload, key = api._as_secret(secret, text), api._as_key(passphrase)
+    payload, key = api.as_secret(secret, text), api.as_key(passphrase)
     work = partial(_hide_in, secret=payload, passphrase=key, method=method, **options)
     return for_each(work, covers, jobs=_jobs_for(method, jobs), label="Hiding")
 
@@ -76,7 +76,7 @@ def reveal_many(
     jobs: int | None = None,
     **options: Any,
 ) -> Iterator[Outcome[Secret]]:
-    work = partial(api.reveal, passphrase=api._as_key(passphrase), method=method, **options)
+    work = partial(api.reveal, passphrase=api.as_key(passphrase), method=method, **options)
     return for_each(work, pictures, jobs=_jobs_for(method, jobs), label="Revealing")
 
 

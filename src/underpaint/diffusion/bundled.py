@@ -7,7 +7,6 @@ from pathlib import Path
 import torch
 from PIL import Image, ImageOps
 from torch import Tensor
-from torch.nn import functional
 
 from underpaint.diffusion.backbone import Backbone, Condition
 from underpaint.diffusion.denoiser import Denoiser, Prior, describe
@@ -15,7 +14,7 @@ from underpaint.diffusion.sampler import Level, Predictor, from_v_prediction
 from underpaint.errors import BadInputError
 
 _STEPS = 16
-_LAST_ANGLE = 0.03
+_LAST_ANGLE = 0.1  # the noise left here is faint, and keeps smooth areas readable
 _REFERENCE_SIZE = 512, 512
 
 
@@ -40,11 +39,7 @@ class BundledBackbone(Backbone):
 
     def priors(self, choices: Sequence[int]) -> Prior:
         chosen = [choice % len(self.denoiser.layouts) for choice in choices]
-        cells = (8, 16, 8)[choices[0] % 3]
-        return Prior(
-            self.denoiser.embeddings[chosen],
-            functional.adaptive_avg_pool2d(self.denoiser.layouts[chosen], cells),
-        )
+        return Prior(self.denoiser.embeddings[chosen], self.denoiser.layouts[chosen])
 
     def predictor_for(self, prior: Prior) -> Predictor:
         def predict(state: Tensor, level: Level) -> Tensor:

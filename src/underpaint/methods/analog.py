@@ -12,7 +12,7 @@ from underpaint.arrays import Bytes
 from underpaint.errors import BadInputError, DoesNotFitError, NothingFoundError, needs_neural_extra
 from underpaint.methods.base import Capacity, Hidden, Method, Options
 from underpaint.metrics import psnr
-from underpaint.payload.fit import Refit, secret_picture
+from underpaint.payload.fit import Refit, flat_picture, secret_picture
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import fresh_nonce
 from underpaint.payload.secret import Secret
@@ -21,9 +21,7 @@ from underpaint.pictures import (
     Photo,
     colour_samples,
     digest,
-    flatten,
     format_named,
-    has_alpha,
     read_picture,
     to_srgb,
     with_samples,
@@ -145,12 +143,7 @@ class AnalogMethod(Method):
                 f"the secret is {original.image.width}x{original.image.height} and the cover holds "
                 f"{size[0]}x{size[1]}; pass --fit to shrink it, or use a larger cover"
             )
-        lossy = has_alpha(original.image) or original.animated
-        if lossy and not fit:
-            raise BadInputError(
-                f"{self.name} carries no transparency or animation; pass --fit to flatten the secret"
-            )
-        picture = flatten(to_srgb(original.image)).convert("RGB" if original.image.mode[0] == "R" else "L")
+        picture, lossy = flat_picture(original, self.name, fit)
         if too_large:
             scale = (size[0] * size[1] / (picture.width * picture.height)) ** 0.5
             width, height = (min(max(int(side * scale), 1), size[0] * size[1]) for side in picture.size)

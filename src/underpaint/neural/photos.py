@@ -10,9 +10,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from underpaint.errors import BadInputError
-from underpaint.pictures import flatten, read_picture, to_srgb
-
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".avif", ".heic", ".heif", ".tif", ".tiff", ".bmp", ".gif"}
+from underpaint.pictures import flatten, pictures_in, read_picture, to_srgb
 
 
 def to_batch(pictures: Sequence[Image.Image]) -> Tensor:
@@ -27,7 +25,7 @@ def to_picture(planes: Tensor) -> Image.Image:
 def photos_in(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise BadInputError(f"{folder} is not a folder")
-    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES)
+    return pictures_in(folder)
 
 
 def opaque_photo(path: Path) -> Image.Image | None:

@@ -17,6 +17,7 @@ from underpaint.errors import BadInputError
 
 # The key is needed to find anything in the picture, so no salt can travel in it.
 _SALT = b"underpaint key 1"
+_PLACES_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,12 @@ class Key:
 
     def places(self, count: int, total: int) -> Integers:
         """One place in each of `count` equal cells of `total` places."""
-        edges = np.arange(count + 1, dtype=np.int64) * total // max(count, 1)
-        return edges[:-1] + (self.words(count) * np.diff(edges) >> 32)
+        words, places = self.words(count), np.empty(count, np.int64)
+        for start in range(0, count, _PLACES_AT_ONCE):  # in one go, the temporaries are thrice the result
+            stop = min(start + _PLACES_AT_ONCE, count)
+            edges = np.arange(start, stop + 1, dtype=np.int64) * total // count
+            places[start:stop] = edges[:-1] + (words[start:stop] * np.diff(edges) >> 32)
+        return places
 
     def scatter(self, count: int, total: int) -> Mask:
         """Mark `count` evenly spread places, in linear time."""

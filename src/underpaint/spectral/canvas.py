@@ -8,18 +8,15 @@ from underpaint.pictures import has_alpha, luma, strips, with_colours
 from underpaint.spectral.spectrum import Spectrum
 
 _LUMA_WEIGHTS = np.array([0.299, 0.587, 0.114], np.float32)
-# Green moves brightness most, so leaning on it reaches the same brightness with a quarter less squared
-# error. The faint tint hides among a photo's own colours; a grey photo gets none.
-_TINT = np.array([0.779, 1.209, 0.503])
-_LEAST_SATURATION = 4
 _FINENESS = 3  # offsets are enlarged as bytes, in thirds of a grey level
+_WHOLE_LEVELS = [round(128 + (offset - 128) / _FINENESS) for offset in range(256)]
 _HEADROOM = 6  # grey levels; nearer than this to black or white, a change starts to clip
 _LEAST_OPACITY = 0.25
 # Variances of fine detail. A change costs 52 times as much in an even area as in rich texture.
 _MASKING, _LEAST_DETAIL = 5, 0.8
 _EDGE_ALLOWANCE = 30  # generous, so that only a clean edge is ruled out
 _PATCH = 16  # view pixels over which a change is judged
-_MAX_RMS = 3.2  # grey levels of brightness over the whole picture: 38 dB, or 39 with the tint
+_MAX_RMS = 3.2  # grey levels of brightness over the whole picture: 38 dB
 _FLAT_TOLERANCE = 1.0  # RMS grey levels that an even area takes unnoticed
 _MAX_TOLERANCE = 9
 
@@ -66,11 +63,6 @@ class Canvas:
         self.freedom = np.maximum(headroom, 0.2) / np.square(1 + _MASKING / (detail + _LEAST_DETAIL))
         if self._opacity is not None:
             self.freedom *= np.maximum(self._opacity**2, 1e-3)
-        colourful = np.ptp(colours[::4, ::4], axis=2).mean() > _LEAST_SATURATION
-        shares = (_TINT if colourful else np.ones(3))[: len(cover.mode.removesuffix("A"))]
-        self._offset_table = (
-            np.rint(128 + shares[:, None] * (np.arange(256) - 128) / _FINENESS).astype(int).ravel()
-        )
         self._tolerance = np.minimum(_FLAT_TOLERANCE + 1.8 * np.sqrt(detail), _MAX_TOLERANCE)
 
     def freedom_on(self, grid: tuple[int, int]) -> Floats:
@@ -87,7 +79,7 @@ class Canvas:
         return float(10 * np.log10(max(energy.mean() / _MAX_RMS**2, np.quantile(patches, 0.99), 1e-9)))
 
     def paint(self, change: Floats) -> Image.Image:
-        """The cover with `change` added to its brightness."""
+        """The cover with `change` added to each colour alike. A detector would see any tint."""
         if self._opacity is not None:
             change = change / _resized(np.maximum(self._opacity, _LEAST_OPACITY), change.shape[::-1])
         offsets = Image.fromarray((change * _FINENESS + 128.5).clip(0, 255).astype(np.uint8))
@@ -95,7 +87,7 @@ class Canvas:
         mode = self.cover.mode.removesuffix("A")
         painted = Image.new(mode, self.cover.size)
         for box in strips(painted.size):
-            shifts = offsets.crop(box).convert(mode).point(self._offset_table.tolist())
+            shifts = offsets.crop(box).point(_WHOLE_LEVELS).convert(mode)
             painted.paste(ImageChops.add(self.cover.crop(box).convert(mode), shifts, offset=-128), box)
         return with_colours(self.cover, painted)
 

@@ -84,7 +84,7 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
         share = (
             position.step / settings.steps if settings.steps else position.seconds / (60 * settings.minutes)
         )
-        return min(share, 1)
+        return min(max(share, position.step / recipe.enough_steps), 1)
 
     def save() -> None:
         # Checked only here, since a look at each step would make a GPU wait for Python.

@@ -1,5 +1,6 @@
 """What the loop asks of anything it trains."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,8 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 
 class Recipe(nn.Module, ABC):
     """Its parameters and buffers are the run's state. What `prepare` makes is made again on resuming."""
+
+    enough_steps = math.inf  # after which more of the budget would change nothing
 
     @abstractmethod
     def prepare(self, photos: PhotoSet, device: torch.device) -> None:

@@ -22,7 +22,7 @@ from underpaint.pictures import FileFormat, Photo, format_named, read_photo
 if TYPE_CHECKING:
     from underpaint.methods.prompt_free.link import Link, Reading
 
-_HIGHEST_RATE = 0.33
+_HIGHEST_RATE = 0.5
 _ATTEMPTS = 3  # each with another prior, and some hold more than others
 _LONGEST_SIDE = 65535
 
@@ -46,7 +46,7 @@ class PromptFree(GeneratedMethod):
                 original = read_photo(secret.data)
         # A picture's file that is small enough comes back exactly, as any other file does.
         if original is None or (len(secret.data) < 1 << 20 and len(pack(secret)) <= self.room(size)):
-            return super().hide(secret, cover, key, output, options, fit=False)
+            return super().hide(secret, cover, key, output, options, fit=fit)
         picture, flattened = flat_picture(original, self.name, fit)
         if max(picture.size) > _LONGEST_SIDE:
             raise BadInputError(f"{self.name} takes pictures of up to {_LONGEST_SIDE} pixels on a side")

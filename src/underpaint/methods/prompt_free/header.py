@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from underpaint.errors import NewerFormatError, NothingFoundError
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import NONCE_BYTES
+from underpaint.pictures import MAX_PIXELS
 
 VERSION = 1
 BYTES, COLOUR, GREY = range(3)  # what the secret is
@@ -46,6 +47,7 @@ class Header:
         version, kind = divmod(first, 16)
         if version > VERSION:
             raise NewerFormatError
-        if kind > GREY or not 0 < loudness < float("inf"):
+        pixels = width * height if kind != BYTES else 1
+        if kind > GREY or not 0 < loudness < float("inf") or not 0 < pixels <= MAX_PIXELS:
             raise NothingFoundError
         return cls(nonce, kind, weights, reference, (width, height), loudness)

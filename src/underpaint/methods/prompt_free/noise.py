@@ -1,7 +1,6 @@
 """The starting noise: a header and a body, each as Gaussian as the noise of any other picture."""
 
 import numpy as np
-from scipy.fft import dct, idct
 
 from underpaint.arrays import Floats, Mask
 from underpaint.methods.prompt_free.header import LENGTH, Header
@@ -66,6 +65,8 @@ def _radius(key: Key, count: int) -> float:
 
 def spread(values: Floats, count: int, key: Key) -> Floats:
     """A keyed rotation of values whose RMS is 1. Fresh noise fills any room that is left."""
+    from scipy.fft import dct
+
     values = np.concatenate([values, key.derive("filling").gaussian(count - len(values))])
     for number in range(_ROUNDS):
         order, flips = _round(key, number, count)
@@ -74,6 +75,8 @@ def spread(values: Floats, count: int, key: Key) -> Floats:
 
 
 def gather(body: Floats, key: Key) -> Floats:
+    from scipy.fft import idct
+
     values = body / _radius(key, len(body))
     for number in reversed(range(_ROUNDS)):
         order, flips = _round(key, number, len(body))

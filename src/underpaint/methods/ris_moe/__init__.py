@@ -17,7 +17,7 @@ from underpaint.payload.secret import Secret
 from underpaint.pictures import FileFormat, Photo
 
 # Code rates, and the strength at which each outlasts the default channels. The last is the capacity.
-_RATES, _STRENGTHS = (0.1, 0.52), (0, 160)
+_RATES, _STRENGTHS = (0.05, 0.133, 0.51), (0, 40, 190)
 _ATTEMPTS = 3
 _SOURCES = {BUNDLED: "without --backbone or --cover", BACKBONE: "with --backbone", PHOTO: "with --cover"}
 
@@ -63,9 +63,9 @@ class RisMoeMethod(GeneratedMethod):
                 def reads_back(picture: Image.Image) -> bool:
                     return Header.read(picture, key) == header and link.receive(picture, header) == packed
 
-                for strength in np.linspace(gentlest, STRONGEST, _ATTEMPTS):
+                for attempt, strength in enumerate(np.linspace(gentlest, STRONGEST, _ATTEMPTS)):
                     header = replace(header, strength=round(strength))
-                    data = header.write(link.send(packed, header), key, output)
+                    data = header.write(link.send(packed, header, corrected=attempt > 0), key, output)
                     if (lost := self.first_loss(data, options, reads_back)) is None:
                         return Hidden(
                             data, self.name, None, tuple(each.name for each in self.channels(options))

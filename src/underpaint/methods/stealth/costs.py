@@ -5,6 +5,9 @@ import numpy as np
 from underpaint.arrays import Bytes, Floats, Integers
 
 _HILL_WINDOW = 15
+_DEAREST_DIFFERENCE = (
+    100  # a last resort, yet not forbidden, or a grey picture saved as RGB would hold nothing
+)
 _STRIP_SAMPLES = 1 << 18  # stays in cache
 
 
@@ -22,7 +25,7 @@ def _box_sum(plane: np.ndarray, side: int) -> np.ndarray:
     return _run_sums(_run_sums(plane, side).T, side).T
 
 
-def hill(plane: Bytes) -> Floats:
+def hill(plane: Integers) -> Floats:
     """Li, Wang, Huang and Li, "A New Cost Function for Spatial Image Steganography"."""
     margin = 2 + _HILL_WINDOW // 2
     padded, costs = np.pad(plane, margin, mode="symmetric"), np.empty(plane.shape, np.float32)
@@ -34,6 +37,19 @@ def hill(plane: Bytes) -> Floats:
         with np.errstate(divide="ignore"):
             flatness = np.float32(4 * 9 / _HILL_WINDOW**2) / _box_sum(residual, 3)
         costs[top : top + rows] = _box_sum(flatness, _HILL_WINDOW)
+    return costs
+
+
+def hill_in_colour(planes: Bytes) -> Floats:
+    """The differences between colours are smoother than the colours, so they set most of the price."""
+    costs: Floats = np.empty(planes.shape, np.float32)
+    for colour in range(planes.shape[2]):
+        costs[..., colour] = hill(planes[..., colour])
+    for colour in (0, 2) if planes.shape[2] == 3 else ():
+        against_green = hill(np.subtract(planes[..., colour], planes[..., 1], dtype=np.int16))
+        np.minimum(against_green, _DEAREST_DIFFERENCE, out=against_green)
+        costs[..., colour] += against_green
+        costs[..., 1] += against_green
     return costs
 
 

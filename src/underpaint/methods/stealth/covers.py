@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from underpaint.arrays import Floats, Integers
-from underpaint.methods.stealth.costs import hill, uerd
+from underpaint.methods.stealth.costs import hill_in_colour, uerd
 from underpaint.pictures import FileFormat, Photo, colour_samples, has_alpha, with_samples
 from underpaint.pictures.coefficients import Coefficients
 from underpaint.trellis.code import WET
@@ -29,9 +29,7 @@ class Pixels:
         self.samples: Integers = self._planes.reshape(-1)
 
     def costs(self) -> tuple[Floats, float]:
-        costs: Floats = np.empty(self._planes.shape, np.float32)
-        for colour in range(costs.shape[2]):
-            costs[..., colour] = hill(self._planes[..., colour])
+        costs = hill_in_colour(self._planes)
         # Black and white could step one way only, and an unclipped pixel among clipped ones stands out.
         costs[self._planes + np.uint8(1) < 2] = WET
         if has_alpha(self._image):

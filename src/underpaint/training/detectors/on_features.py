@@ -105,6 +105,8 @@ class EnsembleRecipe(DetectorRecipe):
 
     learning_rate = 0.1
 
+    enough_steps = 100
+
     def __init__(self, settings: Settings, kind: type[Ensemble]) -> None:
         super().__init__(settings, kind)
         self.kind = kind

@@ -1,4 +1,4 @@
-"""The bundled denoiser. The most textured photos of the first folder become its priors."""
+"""The bundled denoiser. Well-textured photos of the first folder become its priors."""
 
 import math
 from typing import Any, ClassVar
@@ -15,7 +15,7 @@ from underpaint.training.latent.base import LatentRecipe, cut, window
 from underpaint.training.latent.pictures import SIDE, Painter
 from underpaint.training.photos import PhotoSet
 
-_PRIORS = 512
+_TEXTURED = 512
 _CROP_CELLS = 12
 # The shares of pictures trained with no prior, an embedding alone, a coarse layout, and the finest.
 _UNCONDITIONAL, _NO_LAYOUT, _COARSE_LAYOUT = 0.1, 0.25, 0.7
@@ -37,7 +37,7 @@ class DenoiserRecipe(LatentRecipe):
     presets: ClassVar = {"small": {"widths": [64, 128, 192], "depths": [3, 4, 5]}}
 
     def gather(self, photos: PhotoSet, rng: np.random.Generator) -> None:
-        painter, paths = Painter(self.device), photos.training[: self.affordable(1500) // 2]
+        painter, paths = Painter(self.device), photos.training[: self.affordable(2000) // 2]
 
         def studied(pictures: Tensor, views: int) -> list[Tensor]:
             parts = []
@@ -90,7 +90,8 @@ class DenoiserRecipe(LatentRecipe):
     @torch.no_grad()
     def export(self, card: dict[str, Any]) -> dict[str, bytes]:
         latents, *described = self.data
-        chosen = _texture(latents[: max(self.references, 1)]).argsort(descending=True)[:_PRIORS]
+        ranked = _texture(latents[: max(self.references, 1)]).argsort(descending=True)[:_TEXTURED]
+        chosen = ranked[len(ranked) // 2 :: 2]  # the very busiest are nothing but texture
         priors = self.network.summarise(*(part[chosen].float() for part in described))
         complete = Denoiser(**self.network.config | {"priors": len(chosen)})
         complete.load_state_dict(

@@ -1,0 +1,81 @@
+"""The latent recipes, for a few steps on stand-ins for the large models."""
+
+import numpy as np
+import pytest
+import tiny_models
+import torch
+
+from underpaint.channels import Channel
+from underpaint.diffusion import autoencoder, bundled, vit
+from underpaint.neural.hub import MODELS_VARIABLE
+from underpaint.neural.photos import to_batch
+from underpaint.neural.weights import read_tensors
+from underpaint.training.latent import damage
+from underpaint.training.loop import train
+from underpaint.training.muon import Muon, groups_of
+from underpaint.training.recipes import build_recipe
+from underpaint.training.settings import Settings
+
+WIDTHS = {"denoiser": [32, 32, 32], "encoder": [24, 24], "restorer": [8], "ris-moe": [8, 8], "cacm": [8, 8]}
+
+
+@pytest.fixture
+def photos(tmp_path, monkeypatch, astronaut, cat):
+    tiny_models.autoencoder().save_pretrained(tmp_path / "sd-vae-ft-mse")
+    tiny_models.vit().save_pretrained(tmp_path / "dinov2-small")
+    monkeypatch.setenv(MODELS_VARIABLE, str(tmp_path))
+    monkeypatch.setattr(bundled, "_STEPS", 2)
+    (tmp_path / "photos").mkdir()
+    for number, photo in enumerate([astronaut, cat, cat.rotate(90)]):
+        photo.save(tmp_path / "photos" / f"{number}.jpg")
+    loaders = autoencoder.load_autoencoder, vit._model
+    for loader in loaders:
+        loader.cache_clear()
+    yield tmp_path / "photos"
+    for loader in loaders:
+        loader.cache_clear()
+
+
+@pytest.mark.parametrize("recipe", WIDTHS)
+def test_a_recipe_moves_its_weights_and_writes_a_file_that_loads(tmp_path, photos, recipe):
+    settings = Settings(recipe, [photos], tmp_path / "run", widths=WIDTHS[recipe], minutes=0.01, steps=3)
+    weights = train(settings)
+    torch.manual_seed(settings.seed)
+    untrained = build_recipe(settings, None).network
+    trained = type(untrained).load(weights.parent, torch.device("cpu")).state_dict()
+    moved = [
+        not torch.equal(trained[name], start.half().float()) for name, start in untrained.named_parameters()
+    ]
+    assert np.mean(moved) > 0.3
+    assert read_tensors(weights)[1]["steps"] == 3
+    assert weights.with_stem("restorer").exists() == (recipe in ("restorer", "ris-moe"))
+
+
+def test_the_paper_preset_has_the_published_sizes(tmp_path):
+    with torch.device("meta"):
+        restorer = build_recipe(Settings("restorer", [], tmp_path, "paper"), None).network
+    assert sum(weight.numel() for weight in restorer.experts[0].parameters()) == pytest.approx(29e6, rel=0.15)
+    assert sum(weight.numel() for weight in restorer.router.parameters()) == pytest.approx(22e6, rel=0.15)
+
+
+def test_damage_on_tensors_is_the_real_channels(astronaut):
+    photo, rng = astronaut.crop((160, 32, 288, 160)), np.random.default_rng(0)
+    planes, jpeg, median = (
+        to_batch([Channel.parse(name).apply(photo, rng)]).float() for name in ("none", "jpeg:50", "median:5")
+    )
+    assert torch.equal(damage.median(planes, 5), median)
+    assert (damage.jpeg(planes, 50) - jpeg).std() < (planes - jpeg).std() / 4
+    assert all(damage.damaged(planes, damage.random_kinds(rng), rng).shape == planes.shape for _ in range(30))
+
+
+def test_muon_fits_a_convolution():
+    torch.manual_seed(0)
+    teacher, pupil = (torch.nn.Conv2d(24, 32, 3) for _ in range(2))
+    optimiser, inputs = Muon(groups_of(pupil, 0.01, decay=0)), torch.randn(16, 24, 8, 8)
+    losses = []
+    for _ in range(60):
+        optimiser.zero_grad()
+        losses.append((pupil(inputs) - teacher(inputs).detach()).square().mean())
+        losses[-1].backward()
+        optimiser.step()
+    assert losses[-1] < losses[0] / 50
