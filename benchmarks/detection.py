@@ -16,7 +16,6 @@ from underpaint.lab.inspection import inspect
 from underpaint.lab.pairs import Pairs
 from underpaint.lab.store import central_square
 from underpaint.lab.workers import workers
-from underpaint.metrics import psnr
 from underpaint.pictures import format_named, read_picture
 
 PNG, JPEG = format_named("png"), format_named("jpeg")
@@ -70,32 +69,17 @@ def _rich_error(clean, marked):
 
 
 def giveaway(photos, scratch):
-    """What shows `robust`. PHOTOS is the folder of a bench run that has it.
-
-    Without the tint, every colour moves by the brightness that `robust` really added.
-    """
+    """How `robust` shows in each kind of file. PHOTOS is the folder of a bench run that has it."""
     paths = photo_paths(photos / "trials" / "robust")
-    clean, marked = (
-        [read_picture(photos / "covers" / path.name) for path in paths],
-        [*map(read_picture, paths)],
-    )
-    untinted = []
-    for cover, picture in zip(clean, marked, strict=True):
-        brightness = (np.asarray(picture, float) - np.asarray(cover)) @ [0.299, 0.587, 0.114]
-        untinted.append(
-            read_picture(np.uint8((np.asarray(cover) + np.rint(brightness)[..., None]).clip(0, 255)))
-        )
-    rng, shared = np.random.default_rng(0), Channel.parse("jpeg:70")
+    clean = [read_picture(photos / "covers" / path.name) for path in paths]
+    marked, rng, shared = [*map(read_picture, paths)], np.random.default_rng(0), Channel.parse("jpeg:70")
     control = [with_random_bits(LSB_MATCHING, cover, None, rng) for cover in clean]
     fates = {
-        "PNG": lambda picture: picture,
         "JPEG 95, as hide saves it": lambda picture: read_picture(JPEG.encode(picture)),
         "JPEG 70, as a messenger leaves it": lambda picture: shared.apply(picture, rng),
     }
     for name, fate in fates.items():
-        row(name, *(_rich_error(map(fate, clean), map(fate, part)) for part in (marked, untinted, control)))
-    for name, part in ("tinted", marked), ("untinted", untinted):
-        row(name, f"{np.mean([*map(psnr, clean, part)]):.2f} dB")
+        row(name, *(_rich_error(map(fate, clean), map(fate, part)) for part in (marked, control)))
 
 
 def jpeg(photos, scratch, count=120, side=192, payload=0.05):

@@ -73,7 +73,9 @@ def test_muon_fits_a_convolution():
     teacher, pupil = (torch.nn.Conv2d(24, 32, 3) for _ in range(2))
     optimiser, inputs = Muon(groups_of(pupil, 0.01, decay=0)), torch.randn(16, 24, 8, 8)
     losses = []
-    for _ in range(60):
+    for step in range(60):
+        for group in optimiser.param_groups:
+            group["lr"] = 0.03 * (1 - step / 60)
         optimiser.zero_grad()
         losses.append((pupil(inputs) - teacher(inputs).detach()).square().mean())
         losses[-1].backward()

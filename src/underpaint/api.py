@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from underpaint.channels import Channel
-from underpaint.errors import BadInputError, NothingFoundError
+from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
 from underpaint.files import PathLike, check_writable, read_file, write_file
 from underpaint.methods import NAMES, method_named
 from underpaint.methods.base import Capacity, Hidden, Method, Options
@@ -100,12 +100,14 @@ def reveal(
         candidates = [candidate for candidate in candidates if not candidate.needs_cover_to_reveal]
         if not candidates or key_image is not None:
             raise BadInputError("digdh needs the original photo to reveal; name it with --cover")
-    key = as_key(passphrase)
+    key, miss = as_key(passphrase), NothingFoundError()
     for candidate in candidates:
-        with suppress(NothingFoundError):
-            own = {name: value for name, value in vars(options).items() if name in candidate.options}
+        own = {name: value for name, value in vars(options).items() if name in candidate.options}
+        try:
             return candidate.reveal(photo, key, Options(**own))
-    raise NothingFoundError
+        except NothingFoundError as error:
+            miss = error if isinstance(error, UnreadableError) else miss
+    raise miss
 
 
 def capacity(

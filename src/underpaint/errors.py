@@ -21,6 +21,10 @@ class NothingFoundError(UnderpaintError):
         super().__init__(message)
 
 
+class UnreadableError(NothingFoundError):
+    """A header opened under this key, but the secret beside it did not."""
+
+
 class BadInputError(UnderpaintError):
     """The call, or a file it names, cannot be used."""
 

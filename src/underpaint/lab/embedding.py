@@ -12,8 +12,8 @@ from underpaint import api
 from underpaint.lab.controls import PIXEL_CONTROLS, with_random_bits
 from underpaint.methods import method_named
 from underpaint.methods.analog import AnalogMethod
-from underpaint.payload import seal
 from underpaint.payload.keys import Key
+from underpaint.payload.seal import nonces_from
 from underpaint.payload.secret import Secret
 from underpaint.pictures import format_named
 
@@ -42,23 +42,9 @@ def carries_picture(name: str, payload: float | None) -> bool:
 
 @contextmanager
 def alone() -> Iterator[None]:
-    """A cluster's worker may have many threads, which share one CPU clock and one source of nonces."""
+    """A cluster's worker may have many threads, which share one CPU clock."""
     with _ONE_AT_A_TIME:
         yield
-
-
-@contextmanager
-def _seeded_nonces(rng: np.random.Generator) -> Iterator[None]:
-    """Only for this thread: a real secret that is being hidden on another keeps its real randomness."""
-    with alone():
-        real, owner = vars(seal)["token_bytes"], threading.get_ident()
-        vars(seal)["token_bytes"] = lambda count: (rng.bytes if threading.get_ident() == owner else real)(
-            count
-        )
-        try:
-            yield
-        finally:
-            vars(seal)["token_bytes"] = real
 
 
 def embed(
@@ -79,7 +65,7 @@ def embed(
         else:
             count = max(round((payload or USUAL_PAYLOADS.get(name, _OTHER_PAYLOAD)) * pixels / 8), 1)
         secret = rng.bytes(count)
-    with _seeded_nonces(rng):
+    with nonces_from(rng.bytes):
         hidden = api.hide(
             Secret(secret) if isinstance(secret, bytes) else secret,
             None if size else cover,

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from secrets import token_bytes
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -97,15 +96,6 @@ class GeneratedMethod(PackingMethod):
                     )
                 else:
                     yield BundledBackbone(options.weights, device)
-
-    def plain_picture(self, options: Options) -> Image.Image:
-        """A fresh picture from the same generator, with nothing in it."""
-        key, size = Key(token_bytes(32)), self.canvas(options).image.size
-        condition = (
-            (options.prompt or "") if options.backbone and not self.takes_references else choice_of(key)
-        )
-        with self.running(options) as backbone:
-            return backbone.decode(backbone.generate(backbone.keyed_noise(key, size), condition))
 
     def first_loss(
         self, data: bytes, options: Options, reads_back: Callable[[Image.Image], bool]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from underpaint.errors import BadInputError, NothingFoundError
+from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
 from underpaint.methods.base import Hidden, Options
 from underpaint.methods.digital import Embedder, NoRoomError
 from underpaint.methods.generated import DEFAULT_SIZE, GeneratedMethod, can_generate, value_count
@@ -105,7 +105,7 @@ class PromptFree(GeneratedMethod):
                     raise BadInputError(
                         "this secret needs the sender's photos; name their folder with --style"
                     ) from None
-                raise NothingFoundError("this picture has a secret, but is too damaged to read") from None
+                raise UnreadableError("this picture has a secret, but is too damaged to read") from None
 
 
 def _search(link: "Link", picture: Image.Image, size: tuple[int, int] | None) -> "Reading":

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from underpaint.errors import BadInputError, NothingFoundError
+from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
 from underpaint.methods.base import Hidden, Options
 from underpaint.methods.digital import Embedder, NoRoomError
 from underpaint.methods.generated import GeneratedMethod, value_count
@@ -93,7 +93,7 @@ class RisMoeMethod(GeneratedMethod):
                     BACKBONE: ", or the backbone or prompt differs",
                     PHOTO: ", or the cover differs",
                 }
-                raise NothingFoundError(
+                raise UnreadableError(
                     f"this picture has a secret, but is turned or too damaged to read{doubt[header.source]}"
                 ) from None
 
