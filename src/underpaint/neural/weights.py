@@ -69,7 +69,7 @@ class Network(nn.Module):
             raise BadInputError(f"{folder} is not a folder of weights from `underpaint train`")
         own = folder and folder / f"{cls.name}.safetensors"
         path = own if own and own.exists() else shipped(cls.name)
-        return _load(cls, path.resolve(), path.stat().st_mtime_ns, device)
+        return _load(cls, path.resolve(), path.stat().st_mtime_ns, device)  # type: ignore[arg-type]
 
 
 @lru_cache(maxsize=16)
