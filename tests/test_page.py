@@ -208,3 +208,15 @@ def test_by_keyboard_in_a_narrow_dark_window(page, cat):
     tab_to("#tab-hide")
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#inspect")).to_be_visible()
+
+
+def test_a_picture_is_generated_for_someone_without_a_photo(page):
+    page.click("text=No photo of my own")
+    page.select_option("#size-line select", index=0)
+    page.fill("#message", "among the flowers")
+    page.click("#suggest")
+    expect(page.locator("#hide .spelled")).to_have_text(re.compile(r"\S"))
+    page.click("#hide-form .primary")
+    expect(page.locator("#summary")).to_contain_text("PNG, 256")
+    page.click("text=Try it")
+    expect(page.locator(".verdict")).to_have_text("It survived Signal.")

@@ -12,7 +12,7 @@ from underpaint.metrics import psnr
 from underpaint.neural.weights import read_tensors
 from underpaint.training.loop import train
 from underpaint.training.recipes import build_recipe
-from underpaint.training.settings import RECIPES, Settings
+from underpaint.training.settings import HIDING_RECIPES, Settings
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def same_weights(first, second):
     return all(torch.equal(first[name], second[name]) for name in first)
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", HIDING_RECIPES)
 def test_every_recipe_moves_both_networks(photos, tmp_path, recipe):
     settings, reports = Settings(recipe, [photos], tmp_path, widths=(8, 8), steps=3), []
     tensors, card = read_tensors(train(settings, reports.append))

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim import Optimizer
 
+from underpaint.errors import BadInputError
 from underpaint.neural.weights import Network
 from underpaint.training.muon import Muon, groups_of
 from underpaint.training.photos import PhotoSet
@@ -55,6 +56,8 @@ class LatentRecipe(Recipe):
             self.network: Any = self.trainable(self.kind)
         else:
             config = self.presets.get(settings.preset, self.presets["small"])
+            if settings.widths and "depths" in config and len(settings.widths) != len(config["depths"]):
+                raise BadInputError(f"{settings.recipe} takes {len(config['depths'])} --widths")
             self.network = self.kind(
                 **config | ({self.sized_by: list(settings.widths)} if settings.widths else {})
             )
