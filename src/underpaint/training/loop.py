@@ -106,7 +106,7 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
         gradient_norms += accelerator.clip_grad_norm_(model.parameters(), 1.0)
         stepper.step()
         position.step += 1
-        took = time.monotonic() - started if position.step > first_step else 0  # which may compile
+        took = time.monotonic() - started if position.step > first_step else 0.0  # which may compile
         if accelerator.num_processes > 1:  # all share one clock, or they would stop at different steps
             took = accelerator.reduce(torch.tensor(took, device=accelerator.device), "mean").item()
         position.seconds += took
