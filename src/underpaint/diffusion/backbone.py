@@ -12,6 +12,7 @@ from underpaint.diffusion.encoder import Encoder
 from underpaint.diffusion.restorer import Restorer
 from underpaint.diffusion.sampler import Level, Predictor, sample
 from underpaint.neural.photos import to_batch, to_picture
+from underpaint.neural.weights import Network
 from underpaint.payload.keys import Key
 from underpaint.pictures import flatten, to_srgb
 
@@ -34,6 +35,10 @@ class Backbone(ABC):
 
     @abstractmethod
     def predictor(self, condition: Condition) -> Predictor: ...
+
+    def weights_name(self, network: Network, key: Key) -> bytes:
+        """What a header calls a method's network together with this backbone."""
+        return key.derive("weights", network.fingerprint + self.fingerprint).material[:2]
 
     def generate(self, noise: Tensor, condition: Condition) -> Tensor:
         return sample(self.predictor(condition), noise, self.levels)

@@ -10,12 +10,12 @@ from underpaint.payload.ldpc import Code
 _SUREST = 12  # one sure mistake can stop the decoder
 
 
-def _scrambling(key: Key, count: int) -> tuple[np.ndarray, Floats]:
+def scrambling(key: Key, count: int) -> tuple[np.ndarray, Floats]:
     return key.derive("order").permutation(count), 1 - 2.0 * key.derive("flips").bits(count)
 
 
 def to_signs(data: bytes, count: int, key: Key) -> Floats:
-    order, flips = _scrambling(key, count)
+    order, flips = scrambling(key, count)
     bits = Code(8 * len(data), count).encode(np.unpackbits(np.frombuffer(data, np.uint8)))
     return flips * (1 - 2.0 * bits[order])
 
@@ -24,7 +24,7 @@ def from_signs(ratios: Floats, length: int, key: Key) -> bytes:
     """`ratios` are log(P(+1) / P(-1))."""
     if not 0 < 8 * length < len(ratios):
         raise NothingFoundError
-    order, flips = _scrambling(key, len(ratios))
+    order, flips = scrambling(key, len(ratios))
     ordered = np.empty_like(ratios)
     ordered[order] = ratios.clip(-_SUREST, _SUREST) * flips
     bits = Code(8 * length, len(ratios)).decode(ordered)

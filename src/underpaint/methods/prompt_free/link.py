@@ -42,7 +42,7 @@ class Link:
     def __init__(self, backbone: Backbone, options: Options, key: Key) -> None:
         self.backbone, self.style, self.key = backbone, options.style, key
         self.cacm = Cacm.load(options.weights, backbone.device)
-        self.fingerprint = key.derive("weights", self.cacm.fingerprint + backbone.fingerprint).material[:2]
+        self.fingerprint = backbone.weights_name(self.cacm, key)
 
     def send(self, secret: bytes | Image.Image, size: tuple[int, int]) -> Image.Image:
         nonce = fresh_nonce()

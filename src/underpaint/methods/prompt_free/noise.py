@@ -5,7 +5,7 @@ import numpy as np
 from underpaint.arrays import Floats, Mask
 from underpaint.methods.prompt_free.header import LENGTH, Header
 from underpaint.payload.keys import Key
-from underpaint.payload.signs import from_signs, to_signs
+from underpaint.payload.signs import from_signs, scrambling, to_signs
 
 HEADER_VALUES = 1280
 _ROUNDS = 3  # after two, a plain secret would still leave neighbours too evenly matched
@@ -54,8 +54,7 @@ def to_bytes(body: Floats, variance: float, length: int, key: Key) -> bytes:
 
 
 def _round(key: Key, number: int, count: int) -> tuple[np.ndarray, Floats]:
-    key = key.derive("spread", bytes([number]))
-    return key.derive("order").permutation(count), 1 - 2.0 * key.derive("flips").bits(count)
+    return scrambling(key.derive("spread", bytes([number])), count)
 
 
 def _radius(key: Key, count: int) -> float:

@@ -21,9 +21,7 @@ class Link:
     ) -> None:
         self.backbone, self.key = backbone, key.derive("body", nonce)
         self.networks = RisMoe.load(options.weights, backbone.device)
-        self.fingerprint = key.derive("weights", self.networks.fingerprint + backbone.fingerprint).material[
-            :2
-        ]
+        self.fingerprint = backbone.weights_name(self.networks, key)
         if source == PHOTO and options.cover:
             self.cover = backbone.encode(ImageOps.fit(options.cover, size, Image.Resampling.LANCZOS))
         else:
