@@ -61,7 +61,8 @@ class Coder(nn.Module):
     def __init__(self, body: BodyFactory, config: NetworkConfig, *, keyed: bool) -> None:
         super().__init__()
         self.config = config
-        self.skip = SkipPath(config.patch)
+        with torch.device("cpu"):  # a file is loaded onto the meta device, where arithmetic is slow to start
+            self.skip = SkipPath(config.patch)
         self.hiding = Corrector(body, config, keyed)
         self.revealing = Corrector(body, config, keyed)
 

@@ -11,11 +11,11 @@ from underpaint.analog.coder import KEY_TILE
 from underpaint.analog.link import Modem, Plan, channel_rms, to_levels
 from underpaint.arrays import Floats
 from underpaint.neural.photos import to_batch
-from underpaint.pictures import flatten, to_srgb
+from underpaint.pictures import as_seen
 
 
 def to_key_tile(key_image: Image.Image) -> Tensor:
-    return to_batch([flatten(to_srgb(key_image)).resize((KEY_TILE, KEY_TILE))]).float()
+    return to_batch([as_seen(key_image).resize((KEY_TILE, KEY_TILE))]).float()
 
 
 def per_channel(values: Sequence[Floats], device: torch.device | None = None) -> Tensor:

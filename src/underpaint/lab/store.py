@@ -13,7 +13,7 @@ from underpaint.errors import BadInputError
 from underpaint.files import make_folder, read_file, write_file
 from underpaint.lab.plan import SIZES, Plan, Subject
 from underpaint.lab.trial import Outcome, Trial
-from underpaint.pictures import digest, flatten, format_named, read_picture, to_srgb
+from underpaint.pictures import as_seen, digest, format_named, pictures_in, read_picture
 from underpaint.progress import tracked
 from underpaint.text import escaped
 
@@ -35,15 +35,12 @@ class Cover:
 
 def photo_files(folders: Sequence[Path]) -> dict[str, Path]:
     """By name. The pictures that an earlier run left inside a folder are not photos."""
-    files, suffixes = {}, Image.registered_extensions()
+    files = {}
     for number, folder in enumerate(folders, 1):
-        if not folder.is_dir():
-            raise BadInputError(f"{folder} is not a folder")
         runs = [path.parent for path in folder.rglob(_SETTINGS) if (path.parent / "covers").is_dir()]
         made = {run / part for run in runs for part in ("covers", "trials")}
-        for path in folder.rglob("*"):
-            is_photo = path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
-            if is_photo and made.isdisjoint(path.parents):
+        for path in pictures_in(folder):
+            if made.isdisjoint(path.parents):
                 name = escaped(path.relative_to(folder).as_posix())
                 files[f"{number}/{name}" if len(folders) > 1 else name] = path
     if not files:
@@ -53,7 +50,7 @@ def photo_files(folders: Sequence[Path]) -> dict[str, Path]:
 
 def central_square(path: Path, size: int) -> Image.Image:
     """In sRGB, and never enlarged, since an enlarged photo is unnaturally smooth."""
-    photo = flatten(to_srgb(read_picture(path)))
+    photo = as_seen(read_picture(path))
     if min(photo.size) < SIZES[0]:
         raise BadInputError(f"it is smaller than {SIZES[0]}x{SIZES[0]} pixels")
     side = min(size, *photo.size)

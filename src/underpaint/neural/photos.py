@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from underpaint.errors import BadInputError
-from underpaint.pictures import flatten, pictures_in, read_picture, to_srgb
+from underpaint.pictures import as_seen, read_picture
 
 
 def to_batch(pictures: Sequence[Image.Image]) -> Tensor:
@@ -22,16 +22,10 @@ def to_picture(planes: Tensor) -> Image.Image:
     return Image.fromarray(planes.round().clamp(0, 255).byte().permute(1, 2, 0).contiguous().cpu().numpy())
 
 
-def photos_in(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise BadInputError(f"{folder} is not a folder")
-    return pictures_in(folder)
-
-
 def opaque_photo(path: Path) -> Image.Image | None:
     """None if the file cannot be read."""
     try:
-        return flatten(to_srgb(read_picture(path)))
+        return as_seen(read_picture(path))
     except BadInputError:
         return None
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from functools import lru_cache
 from importlib import resources
 from pathlib import Path
@@ -43,11 +44,6 @@ def shipped(name: str) -> Path:
     return Path(str(resources.files("underpaint") / "weights" / f"{name}.safetensors"))
 
 
-def fingerprint_of(path: Path) -> bytes:
-    """Names a weights file in a picture's header."""
-    return hashlib.sha256(path.read_bytes()).digest()[:8]
-
-
 def channels_last(network: nn.Module, device: torch.device | None = None) -> None:
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -57,7 +53,7 @@ class Network(nn.Module):
 
     name: ClassVar[str]
     config: dict[str, Any]
-    fingerprint = b""
+    fingerprint = b""  # names its file in a picture's header
 
     def to_file(self, card: dict[str, Any]) -> dict[str, bytes]:
         return {self.name: serialise_half(self, self.config, card | {"network": self.name})}
@@ -69,20 +65,28 @@ class Network(nn.Module):
             raise BadInputError(f"{folder} is not a folder of weights from `underpaint train`")
         own = folder and folder / f"{cls.name}.safetensors"
         path = own if own and own.exists() else shipped(cls.name)
-        return _load(cls, path.resolve(), path.stat().st_mtime_ns, device)  # type: ignore[arg-type]
+        network: Self = load_network(path, cls.name, cls, device)
+        return network
+
+
+def load_network(path: Path, name: str, build: Callable[..., nn.Module], device: torch.device) -> Any:
+    """What `build` makes of the file's configuration, with the file's weights, `card` and `fingerprint`."""
+    if not path.is_file():
+        raise BadInputError(f"there is no weights file at {path}")
+    return _load(path.resolve(), path.stat().st_mtime_ns, name, build, device)
 
 
 @lru_cache(maxsize=16)
-def _load(kind: Any, path: Path, modified: int, device: torch.device) -> Any:
+def _load(path: Path, modified: int, name: str, build: Callable[..., Any], device: torch.device) -> Any:
     tensors, card = read_tensors(path)
-    if card.get("network") != kind.name:
-        raise BadInputError(f"{path} does not hold weights for {kind.name}")
+    if card.get("network", card.get("recipe")) != name:
+        raise BadInputError(f"{path} does not hold weights for {name}")
     try:
         with torch.device("meta"):  # so that a file cannot ask for more memory than its own size
-            network = kind(**card["config"])
-        network.load_state_dict({name: tensor.float() for name, tensor in tensors.items()}, assign=True)
+            network = build(**card["config"])
+        network.load_state_dict({key: tensor.float() for key, tensor in tensors.items()}, assign=True)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise BadInputError(f"the tensors in {path} do not match the network it describes") from error
     channels_last(network.eval().requires_grad_(False), device)
-    network.fingerprint = fingerprint_of(path)
+    network.card, network.fingerprint = card, hashlib.sha256(path.read_bytes()).digest()[:8]
     return network

@@ -10,7 +10,15 @@ from underpaint.errors import BadInputError, DoesNotFitError
 from underpaint.metrics import psnr
 from underpaint.payload.pack import FLAG_BYTES, name_cost, pack
 from underpaint.payload.secret import Secret
-from underpaint.pictures import Photo, flatten, format_named, has_alpha, read_photo, read_picture, to_srgb
+from underpaint.pictures import (
+    Photo,
+    as_seen,
+    format_named,
+    has_alpha,
+    read_photo,
+    read_picture,
+    to_srgb,
+)
 
 _SMALLEST_SIDE = 16
 _SIZE_STEP = 0.7
@@ -45,7 +53,7 @@ def flat_picture(original: Photo, method: str, fit: bool) -> tuple[Image.Image, 
         raise BadInputError(
             f"{method} carries no transparency or animation; pass --fit to flatten the secret"
         )
-    return flatten(to_srgb(original.image)).convert("RGB" if original.image.mode[0] == "R" else "L"), lossy
+    return as_seen(original.image).convert("RGB" if original.image.mode[0] == "R" else "L"), lossy
 
 
 def fit_picture(original: Image.Image, name: str | None, room: int) -> tuple[Secret, Refit]:

@@ -1,6 +1,7 @@
 """Picture files in and out. Everything above sees upright 8-bit L, LA, RGB or RGBA images."""
 
 from underpaint.pictures.colour import (
+    as_seen,
     colour_samples,
     digest,
     flatten,
@@ -29,6 +30,7 @@ __all__ = [
     "FileFormat",
     "Photo",
     "PictureSource",
+    "as_seen",
     "colour_samples",
     "digest",
     "flatten",

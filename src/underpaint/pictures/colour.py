@@ -77,6 +77,11 @@ def to_srgb(image: Image.Image) -> Image.Image:
     return converted
 
 
+def as_seen(image: Image.Image) -> Image.Image:
+    """Opaque sRGB, as a viewer shows it."""
+    return flatten(to_srgb(image))
+
+
 def to_eight_bits(image: Image.Image) -> Image.Image:
     """The same look in L, LA, RGB or RGBA, with no metadata but a profile that fits the mode."""
     profile = image.info.get("icc_profile") or b""

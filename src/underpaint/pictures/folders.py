@@ -15,6 +15,8 @@ def pictures_in(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise BadInputError(f"cannot read {error.filename}: {error.strerror}") from error
 
+    if not os.path.isdir(folder):  # noqa: PTH112, since Path.is_dir raises on a name that is too long
+        raise BadInputError(f"{folder} is not a folder")
     found = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]

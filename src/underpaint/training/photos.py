@@ -9,7 +9,8 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from underpaint.errors import BadInputError
-from underpaint.neural.photos import opaque_photo, photos_in, to_batch
+from underpaint.neural.photos import opaque_photo, to_batch
+from underpaint.pictures import pictures_in
 
 _SHORTER_SIDE = 256
 _MAX_HELD_OUT = 24
@@ -28,7 +29,7 @@ class PhotoSet:
     """One photo in twelve, and at most 24, is held out for validation. Unreadable files are skipped."""
 
     def __init__(self, folders: Iterable[Path]) -> None:
-        paths = [path for folder in folders for path in photos_in(folder)]
+        paths = [path for folder in folders for path in pictures_in(folder)]
         self.count = len(paths)
         candidates = paths[:: max(12, len(paths) // _MAX_HELD_OUT)] + paths
         wanted = min(-(-len(paths) // 12), _MAX_HELD_OUT)

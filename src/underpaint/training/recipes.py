@@ -46,7 +46,7 @@ def build_recipe(settings: Settings, key_image: Image.Image | None) -> Recipe:
     if wiring:
         return PublishedRecipe(wiring, method.body(), config, loss, key_tile)
     if settings.start_from or (key_image and config == presets["small"]):
-        coder = copy.deepcopy(method.load(settings.start_from).coder)
+        coder = copy.deepcopy(method.load(settings.start_from).coder).requires_grad_()
         return LinkedRecipe(coder, method.modem, loss, key_tile, pace=_FINE_TUNING_PACE)
     return LinkedRecipe(
         Coder(method.body(), config, keyed=method.keyed), method.modem, loss, key_tile, pace=1
