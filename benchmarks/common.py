@@ -11,6 +11,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
+import underpaint
 from underpaint.pictures import read_picture
 
 UNDERPAINT = [sys.executable, "-m", "underpaint"]
@@ -44,6 +45,12 @@ def centre_squares(folder, side):
 
 def twelve_megapixels(photo):
     return ImageOps.fit(read_picture(photo), (4000, 3000), Image.Resampling.LANCZOS)
+
+
+def shared(path, channel):
+    """A file of what is left after the channel. Its noise is not the noise that hide checked against."""
+    underpaint.degrade(path, channel, output=(output := path.with_suffix(".shared.png")), seed=1, force=True)
+    return output
 
 
 def row(*cells):

@@ -2,6 +2,7 @@
 
 import io
 import time
+from itertools import product
 
 import numpy as np
 from common import centre_squares, photo_paths, row, run_part
@@ -10,12 +11,11 @@ from peers import steghide
 import underpaint
 from underpaint.channels import Channel
 from underpaint.lab import features
-from underpaint.lab.controls import LSB_MATCHING, NAIVE_NOISE, with_random_bits
-from underpaint.lab.detection import Panel, Verdict, cross_validate, inverted
+from underpaint.lab.controls import LSB_MATCHING, with_random_bits
+from underpaint.lab.detection import cross_validate
 from underpaint.lab.inspection import inspect
-from underpaint.lab.pairs import Pairs
 from underpaint.lab.store import central_square
-from underpaint.lab.workers import workers
+from underpaint.methods.ris_moe.header import Header
 from underpaint.pictures import format_named, read_picture
 
 PNG, JPEG = format_named("png"), format_named("jpeg")
@@ -34,38 +34,27 @@ def lowest_bits(photos, scratch):
     row("CPU seconds a picture", f"{(time.process_time() - started) / len(files):.3f}")
 
 
-def folders(photos, scratch):
-    """Ready-made generated pictures: PHOTOS has `plain`, `naive-noise`, and a folder for each method.
-
-    A folder's `noise.npy`, if it has one, holds its pictures' inverted noise.
-    """
-    sets = {folder.name: photo_paths(folder) for folder in sorted(photos.iterdir()) if folder.is_dir()}
-    statistics = {}
-    for name, paths in sets.items():
-        saved = photos / name / "noise.npy"
-        noise = np.load(saved) if saved.exists() else [inverted(read_picture(path)) for path in paths]
-        statistics[name] = np.array([features.noise_statistics(np.float64(values)) for values in noise])
-    with workers() as starmap:
-        panel = Panel(starmap)
-        for name in sorted(sets.keys() - {"plain", NAIVE_NOISE}):
-            count = min(len(sets[part]) for part in ("plain", name, NAIVE_NOISE))
-            pairs = Pairs(sets["plain"][:count], sets[name][:count], NAIVE_NOISE, sets[NAIVE_NOISE][:count])
-            found, control = (
-                cross_validate(statistics["plain"][:count], statistics[part][:count])
-                for part in (name, NAIVE_NOISE)
-            )
-            for verdict in (
-                *panel.verdicts(("spam", "rich"), pairs),
-                Verdict("ns-dser", found, NAIVE_NOISE, control),
-            ):
-                row(name, *verdict.in_words())
-
-
 def _rich_error(clean, marked):
     found = cross_validate(
         *(np.array([features.rich(picture) for picture in part]) for part in (clean, marked))
     )
     return f"{found.error:.3f} [{found.error_interval[0]:.2f}, {found.error_interval[1]:.2f}]"
+
+
+def quarters(photos, scratch):
+    """`ris-moe` against its own covers, each cut in four. PHOTOS is the folder of `ris_moe.py exact`."""
+    key, pairs, rng = (
+        underpaint.Key.from_passphrase("benchmark").derive("ris-moe"),
+        [],
+        np.random.default_rng(0),
+    )
+    for marked in map(read_picture, sorted(set(photos.glob("256-*.png")) - set(photos.glob("*.shared.png")))):
+        clean = read_picture(photos / f"plain-{Header.read(marked, key).nonce.hex()}.png")
+        for left, top in product((0, 256), repeat=2):
+            pairs.append([each.crop((left, top, left + 256, top + 256)) for each in (clean, marked)])
+    clean, marked = zip(*pairs, strict=True)
+    control = [with_random_bits(LSB_MATCHING, cover, None, rng) for cover in clean]
+    row(len(pairs), *(_rich_error(clean, part) for part in (marked, control)))
 
 
 def giveaway(photos, scratch):
@@ -102,4 +91,4 @@ def jpeg(photos, scratch, count=120, side=192, payload=0.05):
 
 
 if __name__ == "__main__":
-    run_part([lowest_bits, folders, giveaway, jpeg], __doc__)
+    run_part([lowest_bits, quarters, giveaway, jpeg], __doc__)

@@ -1,24 +1,27 @@
 """What `prompt-free` gives back of the photos in PHOTOS, each cut to 512x512."""
 
+from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import replace
+from unittest.mock import patch
+
 import numpy as np
 import torch
-from common import centre_squares, row, run_part, save_sheet
+from common import centre_squares, row, run_part, shared
 from PIL import Image
 from scipy.fft import dctn, idctn
 
 import underpaint
-from underpaint.channels import Channel
 from underpaint.diffusion import vit
-from underpaint.diffusion.backbone import latent_shape
-from underpaint.diffusion.encoder import Encoder
 from underpaint.diffusion.inversion import calibrate, invert
 from underpaint.methods.base import Options
 from underpaint.methods.prompt_free import METHOD, noise
+from underpaint.methods.prompt_free import link as link_module
 from underpaint.methods.prompt_free.header import SHIPPED_PRIOR
 from underpaint.methods.prompt_free.link import CORRECTIONS, TOLERANCE, Link, Reading
 from underpaint.metrics import psnr, ssim
 from underpaint.neural.photos import to_batch
-from underpaint.pictures import read_picture
+from underpaint.pictures import digest, read_picture
 
 SIZE = 512, 512
 KEY = underpaint.Key.from_passphrase("benchmark")
@@ -32,10 +35,9 @@ ATTACKS = [
 rng = np.random.default_rng(1)
 
 
-def revealed(picture, channel):
+def revealed(path, channel):
     try:
-        shared = underpaint.degrade(picture, channel, seed=1)
-        return underpaint.reveal(shared, passphrase=KEY, method="prompt-free")
+        return underpaint.reveal(shared(path, channel), passphrase=KEY, method="prompt-free")
     except underpaint.NothingFoundError:
         return None
 
@@ -45,44 +47,37 @@ def pictures(photos, scratch, keep=None):
     secrets, keep = centre_squares(photos, 512), keep or scratch
     paths = [keep / f"picture-{number}.png" for number in range(len(secrets))]
     for secret, path in zip(secrets, paths, strict=True):
-        underpaint.hide(secret, passphrase=KEY, method="prompt-free", output=path, force=True)
+        hidden = underpaint.hide(secret, passphrase=KEY, method="prompt-free", output=path, force=True)
+        row(path.name, f"{hidden.secret_psnr:.2f}")
     made = [read_picture(path) for path in paths]
-    of_secrets, of_made = (vit.embed(to_batch(group).float())[0] for group in (secrets, made))
+    of_secrets, of_made = (vit.embed(to_batch(group).float()) for group in (secrets, made))
     alike = torch.cosine_similarity(of_made[:, None], of_secrets, dim=2)
     own, others = alike.diagonal(), alike[~torch.eye(len(alike), dtype=torch.bool)]
     doubt = own.std() / len(own) ** 0.5
     print(f"ViT similarity: own {own.mean():.4f} +- {doubt:.4f}, others {others.mean():.4f}")
-    row("Channel", "Found", "PSNR", "SSIM")
-    for channel in ATTACKS:
-        pairs = [
-            (secret, got.image)
-            for secret, path in zip(secrets, paths, strict=True)
-            if (got := revealed(path, channel))
-        ]
-        scores = (
-            np.mean([(psnr(*pair), ssim(*pair)) for pair in pairs], axis=0) if pairs else (np.nan, np.nan)
-        )
-        row(channel, len(pairs), f"{scores[0]:.2f}", f"{scores[1]:.3f}")
-        if channel == "none":
-            save_sheet([secrets[:6], made[:6], [got for _, got in pairs[:6]]], 256, keep / "sheet.jpg")
+    for step, channels in (1, ["none", "jpeg:50"]), (3, ATTACKS):  # a reveal takes seconds
+        chosen = list(zip(secrets, paths, strict=True))[::step]
+        row("Channel", f"Found, of {len(chosen)}", "PSNR", "SSIM")
+        for channel in channels:
+            pairs = [(secret, got.image) for secret, path in chosen if (got := revealed(path, channel))]
+            scores = np.mean([(psnr(*pair), ssim(*pair)) for pair in pairs] or [(np.nan, np.nan)], axis=0)
+            row(channel, len(pairs), f"{scores[0]:.2f}", f"{scores[1]:.3f}")
 
 
 def exact(photos, scratch):
-    """Whole calls. A picture that hide refuses counts as lost."""
+    """Whole calls, with as many bytes as fit. A picture that hide refuses counts as lost."""
     channels = "jpeg:50", "jpeg:30", "resize:0.5", "resize:0.75+jpeg:70", "noise:6.375"
+    length, path, figures = underpaint.capacity(method="prompt-free").bytes, scratch / "picture.png", []
+    for number in range(12):
+        secret = rng.bytes(length)
+        try:
+            underpaint.hide(secret, passphrase=KEY, method="prompt-free", output=path, force=True)
+        except underpaint.UnderpaintError:
+            continue
+        figures.append([bool(got := revealed(path, channel)) and got.data == secret for channel in channels])
+        row(number, *figures[-1])
     row("Bytes", "Hidden of 12", *channels)
-    for length in 512, underpaint.capacity(method="prompt-free").bytes:
-        figures = []
-        for _ in range(12):
-            secret = rng.bytes(length)
-            try:
-                hidden = underpaint.hide(secret, passphrase=KEY, method="prompt-free")
-            except underpaint.UnderpaintError:
-                continue
-            figures.append(
-                [bool(got := revealed(hidden, channel)) and got.data == secret for channel in channels]
-            )
-        row(length, len(figures), *np.sum(figures, axis=0))
+    row(length, len(figures), *np.sum(figures, axis=0))
 
 
 def inversion(photos, scratch):
@@ -98,12 +93,12 @@ def inversion(photos, scratch):
     }
     errors = []
     with METHOD.running(Options()) as backbone:
-        for number in range(12):
-            start, predict = (
+        for number in range(6):
+            start, trajectory = (
                 backbone.keyed_noise(KEY.derive(str(number)), SIZE),
-                backbone.predictor(37 * number),
+                backbone.trajectory(number, SIZE),
             )
-            given = predict, backbone.generate(start, 37 * number), backbone.levels
+            given = trajectory, trajectory.sample(start)
             found = [invert(*given), *(calibrate(*given, **way) for way in ways.values())]
             errors.append([(each - start).square().mean().item() for each in found])
     means = np.mean(errors, axis=0)
@@ -117,66 +112,97 @@ def best_coefficients(secret, count=16384):
     return Image.fromarray(idctn(spectrum, norm="ortho").round().clip(0, 255).astype(np.uint8))
 
 
-def ablations(photos, scratch, runs=None):
-    """RUNS has a folder for each other CACM to compare. The header is given, so every row has a figure."""
-    table = {}
+def ceilings(photos, scratch):
+    figures = []
     with METHOD.running(Options()) as backbone:
-        levels, small = backbone.levels, Encoder.load(None, backbone.device)
-
-        def corrected(latents, prior):
-            return calibrate(
-                backbone.predictor(prior), latents, levels, most_corrections=CORRECTIONS, tolerance=TOLERANCE
-            )
-
-        whole = {"whole": lambda picture, prior: corrected(backbone.receive(picture), prior)}
-        receivers = whole | {
-            "unconditional recovery": lambda picture, prior: corrected(backbone.receive(picture), None),
-            "without TCM": lambda picture, prior: invert(
-                backbone.predictor(prior), backbone.receive(picture), levels
-            ),
-            "without the restorer": lambda picture, prior: corrected(small(backbone.planes(picture)), prior),
-            "own encoder": lambda picture, prior: corrected(
-                backbone.restore(backbone.encode(picture)), prior
-            ),
-            "own encoder, without the restorer": lambda picture, prior: corrected(
-                backbone.encode(picture), prior
-            ),
-        }
-        senders = [("", None, True, receivers), ("without SADM: ", None, False, whole)]
-        senders += [
-            (f"{folder.name}: ", folder, True, whole) for folder in sorted(runs.iterdir() if runs else ())
-        ]
         for secret in centre_squares(photos, 512):
-            nonce = rng.bytes(8)
-            for label, weights, steered, ways in senders:
-                link = Link(backbone, Options(weights=weights), KEY)
-                start = link.starting_noise(secret, SIZE, nonce, SHIPPED_PRIOR)
-                header = noise.read_header(start, KEY)
-                prior = link.priors(header)[0] if steered else None
-
-                def score(found, secret=secret, link=link, header=header):
-                    body, variance = noise.read_body(found, header, KEY)
-                    return psnr(
-                        secret, link.to_picture(Reading(header, body, variance, True))
-                    ), -10 * np.log10(variance)
-
-                planes = torch.from_numpy(start).view(latent_shape(SIZE)).to(backbone.device)
-                picture = backbone.decode(backbone.generate(planes, prior))
-                arrived = picture, Channel.parse("jpeg:50").apply(picture, rng)
-                for name, way in ways.items():
-                    scores = [score(way(each, prior).flatten().cpu().numpy()) for each in arrived]
-                    table.setdefault(label + name, []).append(np.ravel(scores, "F"))
-                if not label:
-                    table.setdefault("ceiling: CACM with no picture between", []).append(score(start)[:1])
-            table.setdefault("ceiling: the best 16,384 cosines", []).append(
-                [psnr(secret, best_coefficients(secret))]
-            )
             painted = backbone.decode(backbone.encode(secret))
-            table.setdefault("ceiling: the secret's own latent", []).append([psnr(secret, painted)])
+            figures.append([psnr(secret, painted), psnr(secret, best_coefficients(secret))])
+    row("The secret's own latent", "Its best 16,384 cosines")
+    row(*np.mean(figures, axis=0).round(2))
+
+
+def variants(link):
+    """Each is a part of the receiver swapped for something else."""
+    backbone = link.backbone
+
+    no_restorer, own = (
+        patch.object(backbone, "restore", lambda latents: latents),
+        patch.object(backbone, "perceive", cache_last(backbone.encode)),
+    )
+    return {
+        "whole": [],
+        "unconditional recovery": [patch.object(link, "priors", lambda header: [])],
+        "without TCM": [
+            patch.object(
+                link_module, "calibrate", lambda trajectory, latents, **limits: invert(trajectory, latents)
+            )
+        ],
+        "without the restorer": [no_restorer],
+        "own encoder": [own],
+        "own encoder, without the restorer": [own, no_restorer],
+    }
+
+
+def cache_last(encode):
+    """Two rows need each slow encoding."""
+    found = {}
+    return lambda picture: (
+        found[name] if (name := digest(picture)) in found else found.setdefault(name, encode(picture))
+    )
+
+
+def score(link, secret, reading):
+    return psnr(secret, link.to_picture(reading)), -10 * np.log10(reading.variance)
+
+
+def as_sent(link, secret, nonce):
+    start = link.starting_noise(secret, SIZE, nonce, SHIPPED_PRIOR)
+    header = noise.read_header(start, link.key)
+    return Reading(header, *noise.read_body([start], header, link.key), True)
+
+
+def ablations(photos, scratch, keep, runs=None):
+    """On every sixth picture that `pictures` kept. RUNS has a folder for each other CACM to compare.
+
+    The starting noise is white whichever CACM made it, so each other one gets the error that ours met.
+    """
+    table = defaultdict(list)
+    with METHOD.running(Options()) as backbone:
+        link = Link(backbone, Options(), KEY.derive("prompt-free"))
+        others = {
+            run.name: Link(backbone, Options(weights=run), link.key)
+            for run in sorted(runs.iterdir() if runs else ())
+        }
+        unsteered, blind = Link(backbone, Options(), link.key), backbone.trajectory(None, SIZE).predict
+        unsteered.trajectory = lambda prior, size: replace(link.trajectory(prior, size), predict=blind)
+        for number, secret in list(enumerate(centre_squares(photos, 512)))[::6]:
+            path, other = keep / f"picture-{number}.png", scratch / "picture.png"
+            nonce = link.receive(read_picture(path), SIZE).header.nonce
+            with patch.object(link_module, "fresh_nonce", return_value=nonce):  # for the same reference
+                unsteered.send(secret, SIZE).save(other)
+            sent = as_sent(link, secret, nonce)
+            for channel in "none", "jpeg:50":
+                arrived, readings = read_picture(shared(path, channel)), {}
+                for name, swaps in variants(link).items():
+                    with ExitStack() as stack:
+                        for each in swaps:
+                            stack.enter_context(each)
+                        readings[name] = link.receive(arrived, SIZE)
+                readings["without SADM's embedding"] = unsteered.receive(
+                    read_picture(shared(other, channel)), SIZE
+                )
+                readings["CACM with no picture between"] = sent
+                for name, reading in readings.items():
+                    table[name].append(score(link, secret, reading))
+                for name, each in others.items():
+                    theirs, ours = as_sent(each, secret, nonce), readings["whole"]
+                    noisy = theirs._replace(body=theirs.body + ours.body - sent.body, variance=ours.variance)
+                    table[name].append(score(each, secret, noisy))
     row("", "PSNR", "after JPEG 50", "SNR of the noise", "after JPEG 50")
     for name, scores in table.items():
-        row(name, *(f"{value:.2f}" for value in np.mean(scores, axis=0)))
+        row(name, *(f"{value:.2f}" for value in np.reshape(scores, (-1, 2, 2)).mean(0).ravel("F")))
 
 
 if __name__ == "__main__":
-    run_part([pictures, exact, inversion, ablations], __doc__, "--keep", "--runs")
+    run_part([pictures, exact, inversion, ablations, ceilings], __doc__, "--keep", "--runs")

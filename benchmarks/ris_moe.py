@@ -1,16 +1,16 @@
 """What `ris-moe` carries, in fresh generated pictures. They are kept in the folder PHOTOS."""
 
 import time
-from functools import partial
+from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import torch
-from common import row, run_part, save_sheet
+from common import row, run_part, save_sheet, shared
 
 import underpaint
-from underpaint.channels import Channel
 from underpaint.diffusion import autoencoder
-from underpaint.diffusion.encoder import Encoder
+from underpaint.methods import ris_moe
 from underpaint.methods.base import Options
 from underpaint.methods.ris_moe import METHOD
 from underpaint.methods.ris_moe.header import BUNDLED, STRONGEST, Header
@@ -21,6 +21,7 @@ from underpaint.pictures import format_named, read_picture
 
 COUNT, SIZE = 16, (512, 512)
 KEY = underpaint.Key.from_passphrase("benchmark")
+OWN_KEY = KEY.derive("ris-moe")
 # The paper's noise is on a scale of -1 to 1.
 SINGLE = [
     "none",
@@ -31,84 +32,137 @@ SINGLE = [
 ]
 COMBINED = ["rescale:1.5+gauss:3+jpeg:90", "median:3+rescale:0.5+gauss:3", "resize:0.75+jpeg:70"]
 BEYOND = ["jpeg:30", "webp:75", "noise:12.75", "resize:0.5+jpeg:70", "median:5"]
+ABLATED = ["none", "jpeg:50", "noise:12.75"]
+STRONG = Header(bytes(8), bytes(2), BUNDLED, SIZE, STRONGEST, 0)
 rng = np.random.default_rng(1)
 
 
-def arrives(picture, channel, secret):
+def arrives(path, channel, secret):
     try:
-        shared = underpaint.degrade(picture, channel, seed=1)  # other noise than hide checked against
-        return underpaint.reveal(shared, passphrase=KEY, method="ris-moe").data == secret
+        return underpaint.reveal(shared(path, channel), passphrase=KEY, method="ris-moe").data == secret
     except underpaint.NothingFoundError:
         return False
 
 
-def exact(photos, scratch):
+def plain(link, photos):
+    """The cover with nothing in it. Painting is slow, so the parts of this benchmark share their covers."""
+    if not (path := photos / f"plain-{link.header.nonce.hex()}.png").exists():
+        link.backbone.decode(link.cover).save(path)
+    return read_picture(path)
+
+
+def exact(photos, scratch, length=256, count=COUNT):
     """Whole calls. A picture that hide refuses counts as lost."""
-    row("Bytes", "Hidden", "PSNR", "Through all six", *BEYOND)
-    for length in 256, 1024:
-        pictures, figures = [], []
-        for number in range(COUNT):
-            secret, path = rng.bytes(length), photos / f"{length}-{number}.png"
-            try:
+    pictures, figures = [], []
+    for number in range(count):
+        secret, path = rng.bytes(length), photos / f"{length}-{number}.png"
+        try:
+            with patch.object(
+                ris_moe, "fresh_nonce", side_effect=[bytes([number, attempt] * 4) for attempt in range(9)]
+            ):
                 underpaint.hide(secret, passphrase=KEY, method="ris-moe", output=path, force=True)
-            except underpaint.UnderpaintError:
-                continue
-            pictures.append(read_picture(path))
-            key = KEY.derive("ris-moe")
-            with METHOD.running(Options()) as backbone:
-                link = Link(backbone, Options(), key, Header.read(pictures[-1], key).nonce, BUNDLED, SIZE)
-                fidelity = psnr(backbone.decode(link.cover), pictures[-1])
-            through_all = all(arrives(path, channel, secret) for channel in METHOD.default_channels)
-            figures.append([fidelity, through_all, *(arrives(path, channel, secret) for channel in BEYOND)])
-        fidelity, *counts = np.sum(figures, axis=0)
-        row(length, len(figures), f"{fidelity / len(figures):.1f}", *map(int, counts))
-        save_sheet([pictures[top::4] for top in range(4)], 256, photos / f"sheet-{length}.jpg")
+        except underpaint.UnderpaintError:
+            continue
+        pictures.append(read_picture(path))
+        header = Header.read(pictures[-1], OWN_KEY)
+        with METHOD.running(Options()) as backbone:
+            fidelity = psnr(plain(Link(backbone, Options(), OWN_KEY, header), photos), pictures[-1])
+        through_all = all(arrives(path, channel, secret) for channel in METHOD.default_channels)
+        figures.append([fidelity, through_all, *(arrives(path, channel, secret) for channel in BEYOND)])
+        row(path.name, f"strength {header.strength}", *np.round(figures[-1], 1))
+    fidelity, *counts = np.sum(figures, axis=0)
+    row("Bytes", f"Hidden of {count}", "PSNR", "Through all six", *BEYOND)
+    row(length, len(figures), f"{fidelity / len(figures):.1f}", *map(int, counts))
+    save_sheet(
+        [pictures[top : top + 4] for top in range(0, len(pictures), 4)], 256, photos / f"sheet-{length}.jpg"
+    )
+
+
+def full(photos, scratch):
+    exact(photos, scratch, underpaint.capacity(method="ris-moe").bytes, count=4)
+
+
+def saved(picture, path):
+    path.write_bytes(STRONG.write(picture, KEY, format_named("png"), METHOD.channels(Options())))
+    return path
+
+
+def logits(link, path, channel, encode):
+    """With the restorer, and without it."""
+    latents = encode(read_picture(shared(path, channel)).resize(SIZE))
+    return [
+        link.networks.reveal(each, link.cover, link.strength, link.boost)
+        for each in (link.backbone.restore(latents), latents)
+    ]
+
+
+def messages(backbone, count):
+    """A cover, and a sign for each of its values. They are the same in every run."""
+    for number in range(count):
+        link = Link(backbone, Options(), OWN_KEY, replace(STRONG, nonce=bytes([number, 0] * 4)))
+        yield number, link, backbone.keyed_noise(link.key, SIZE).sign()
+
+
+def right(signs, readings):
+    return [100 * (reading * signs > 0).float().mean().item() for reading in readings]
+
+
+def print_means(accuracies, *titles):
+    row("Channel", *titles)
+    for channel, found in accuracies.items():
+        row(channel, *(f"{value:.2f}" for value in np.mean(found, axis=0)))
 
 
 def raw(photos, scratch):
-    """One bit for each latent value, at full strength. Parts are switched off, and nothing is retrained."""
-    accuracies, fidelities, pictures = {channel: [] for channel in SINGLE + COMBINED}, [], []
+    """One bit for each latent value, at full strength."""
+    accuracies, fidelities = {channel: [] for channel in SINGLE + COMBINED}, []
     with METHOD.running(Options()) as backbone:
-        small, own = Encoder.load(None, backbone.device), autoencoder.load_autoencoder(backbone.device).encode
-        strength = torch.ones(1, device=backbone.device)
-        for _ in range(COUNT):
-            link = Link(backbone, Options(), KEY, rng.bytes(8), BUNDLED, SIZE)
-            networks, signs = link.networks, backbone.keyed_noise(link.key, SIZE).sign()
-            header = Header(rng.bytes(8), bytes(2), BUNDLED, SIZE, STRONGEST, 0)
-            # Handing the transform its own inverse's output leaves the signs as they are.
-            undo = partial(networks.transform, inverse=True)
-            painted = [link.paint(given, header, corrected=False) for given in (signs, undo(signs))]
-            painted.append(link.paint(signs, header, corrected=True))
-            saved = [read_picture(header.write(each, KEY, format_named("png"))) for each in painted]
-            fidelities.append([psnr(backbone.decode(link.cover), each) for each in saved[::2]])
-            pictures.append(saved[0])
+        small = backbone.perceive
+        for number, link, signs in messages(backbone, COUNT):
+            paths = [
+                saved(picture, photos / f"raw-{number}-{turn}.png")
+                for turn, picture in enumerate(link.paintings(signs))
+            ]
+            fidelities.append(
+                [psnr(plain(link, photos), read_picture(path)) for path in (paths[0], paths[-1])]
+            )
             for channel, found in accuracies.items():
-                arrived = [
-                    backbone.planes(Channel.parse(channel).apply(each, rng).resize(SIZE)) for each in saved
-                ]
                 found.append(
-                    [100 * (link.read(to_picture(arrived[2][0]), header) * signs > 0).float().mean().item()]
+                    right(
+                        signs,
+                        [*logits(link, paths[-1], channel, small), logits(link, paths[0], channel, small)[0]],
+                    )
                 )
-                for encode, plain in (small, 0), (small, 1), (own, 0):
-                    latents = encode(arrived[plain])
-                    for received in backbone.restore(latents), latents:
-                        logits = networks.reveal(received, link.cover, strength)
-                        logits = networks.transform(logits) if plain else logits
-                        found[-1].append(100 * (logits * signs > 0).float().mean().item())
+            row(
+                number,
+                np.round(fidelities[-1], 1),
+                *(np.round(accuracies[channel][-1], 1) for channel in ABLATED),
+            )
     print(f"PSNR to the plain picture: {np.mean(fidelities, axis=0).round(1)} dB, once and corrected")
-    row(
-        "Channel",
-        "Corrected",
-        "Whole",
-        "No experts",
-        "No transform",
-        "Neither",
-        "Own encoder",
-        "Own encoder, no experts",
+    print_means(accuracies, "Corrected", "The same, no experts", "Painted once")
+
+
+def ablations(photos, scratch):
+    """On the first pictures that `raw` painted once. Parts are switched off, and nothing is retrained."""
+    accuracies = {channel: [] for channel in ABLATED}
+    with METHOD.running(Options()) as backbone:
+        small, own = backbone.perceive, backbone.encode
+        for number, link, signs in messages(backbone, 4):
+            # Handing the transform its own inverse's output leaves the signs as they are.
+            transform, whole = link.networks.transform, photos / f"raw-{number}-0.png"
+            untransformed = saved(
+                next(link.paintings(transform(signs, inverse=True))), scratch / "picture.png"
+            )
+            for channel, found in accuracies.items():
+                readings = (
+                    *logits(link, whole, channel, small),
+                    *map(transform, logits(link, untransformed, channel, small)),
+                    *logits(link, whole, channel, own),
+                )
+                found.append(right(signs, readings))
+    print_means(
+        accuracies, "Whole", "No experts", "No transform", "Neither", "Own encoder", "The same, no experts"
     )
-    for channel, found in accuracies.items():
-        row(channel, *(f"{value:.2f}" for value in np.mean(found, axis=0)))
-    save_sheet([pictures[top::4] for top in range(4)], 256, photos / "sheet-strongest.jpg")
 
 
 def speed(photos, scratch):
@@ -126,10 +180,11 @@ def speed(photos, scratch):
         underpaint.reveal(hidden, passphrase=KEY, method="ris-moe", device="cpu")
 
     def cover(backbone):
-        predict, state = backbone.predictor(0), backbone.keyed_noise(KEY, SIZE)
-        schedule.set_timesteps(len(backbone.levels) - 1)
-        for level, timestep in zip(backbone.levels, schedule.timesteps, strict=False):
-            state = schedule.step(predict(state, level), timestep, state).prev_sample
+        trajectory = backbone.trajectory(0, SIZE)
+        state = trajectory.first_state(backbone.keyed_noise(KEY, SIZE))
+        schedule.set_timesteps(len(trajectory.levels) - 1)
+        for level, timestep in zip(trajectory.levels, schedule.timesteps, strict=False):
+            state = schedule.step(trajectory.predict(state, level), timestep, state).prev_sample
         return state
 
     def theirs():
@@ -141,7 +196,7 @@ def speed(photos, scratch):
             networks.reveal(backbone.restore(received), cover(backbone), strength)
 
     with METHOD.running(Options(device="cpu")) as backbone:
-        networks = Link(backbone, Options(), KEY, bytes(8), BUNDLED, SIZE).networks
+        networks = Link(backbone, Options(), KEY, STRONG).networks
         autoencoder.load_autoencoder(backbone.device)
     for job in ours, theirs, ours, theirs:
         started = time.perf_counter()
@@ -150,4 +205,4 @@ def speed(photos, scratch):
 
 
 if __name__ == "__main__":
-    run_part([exact, raw, speed], __doc__)
+    run_part([exact, full, raw, ablations, speed], __doc__)

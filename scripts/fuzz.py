@@ -1,5 +1,6 @@
-"""Fuzzes one of underpaint's own parsers: `python scripts/fuzz.py TARGET [CPU_MINUTES]`. Needs atheris.
+"""Fuzzes one of underpaint's own parsers: `python scripts/fuzz.py TARGET [CPU_MINUTES]`.
 
+It needs atheris and the neural extra.
 The sender may know the key, so each target feeds the parser what lies behind the cipher. Anything but an
 `UnderpaintError` is a finding, and so is a numeric warning, a hang or running out of memory.
 """
@@ -13,20 +14,30 @@ import time
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import atheris
 import numpy as np
+import torch
 from PIL import Image
 
 with atheris.instrument_imports(include=["underpaint"]):
     from underpaint import api
     from underpaint.analog import header as analog
     from underpaint.channels import SERVICES, Channel
+    from underpaint.diffusion.bundled import BundledBackbone
     from underpaint.errors import UnderpaintError
     from underpaint.methods import method_named
+    from underpaint.methods.base import Options
+    from underpaint.methods.generated import value_count
+    from underpaint.methods.prompt_free import header as prompt_free
+    from underpaint.methods.prompt_free import noise
+    from underpaint.methods.prompt_free.link import Link, Reading
+    from underpaint.methods.ris_moe import header as ris_moe
     from underpaint.payload.keys import Key
     from underpaint.payload.pack import pack, unpack
     from underpaint.payload.secret import Secret
+    from underpaint.payload.signs import from_signs
     from underpaint.pictures import digest, format_named, read_photo
     from underpaint.pictures.coefficients import Coefficients
     from underpaint.spectral import layout as spectral
@@ -67,6 +78,29 @@ def header(data):
     source.PickValueInList([spectral_header, trellis_header, analog_header])(source)
 
 
+def prompt_free_header(source):
+    key = KEY.derive("prompt-free")
+    data = NONCE + key.derive("fields", NONCE).mask(source.ConsumeBytes(11).ljust(11, b"\0"))
+    header = prompt_free.Header.from_bytes(data + prompt_free._tag(key, data), key)
+    body = KEY.gaussian(2816)
+    if header.kind == prompt_free.BYTES:
+        noise.to_bytes(body, 0.5, header.size[0], key)
+    elif max(header.size) < 2000:  # more is allowed, but slow
+        link = Link(BundledBackbone(None, torch.device("cpu")), Options(), key)
+        assert link.to_picture(Reading(header, body, 0.5, True)).size == header.size
+
+
+def ris_moe_header(source):
+    with patch.object(ris_moe.receiver, "receive", return_value=source.ConsumeBytes(20)):
+        header = ris_moe.Header.read(NOISE, KEY)
+    from_signs(KEY.gaussian(value_count(header.size)), header.length, KEY)
+
+
+def generated_header(data):
+    source = atheris.FuzzedDataProvider(data)
+    source.PickValueInList([prompt_free_header, ris_moe_header])(source)
+
+
 def container(data):
     secret = unpack(data)
     assert unpack(pack(secret)) == secret
@@ -97,6 +131,10 @@ def jpeg_file(mode, **options):
 
 SEEDS = {
     header: [b"\x80" * 400 + bytes([1, 27, 27, 0, kind]) for kind in range(3)],
+    generated_header: [
+        b"\1" * 12 + b"\4\4\0\0\x40\1",
+        *(bytes([16 + kind, 0, 0, 0, 0, 0, 40, 0, 40, 60, 0, 0]) for kind in range(3)),
+    ],
     container: [pack(Secret(b"ab" * 40, "a.txt")), pack(Secret.from_text("hi"))],
     jpeg: [jpeg_file("RGB"), jpeg_file("L", restart_marker_rows=1), jpeg_file("RGB", progressive=True)],
     channel: [

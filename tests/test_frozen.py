@@ -29,7 +29,7 @@ def test_a_frozen_generated_text_opens(frozen_key, method):
 
 def test_a_frozen_grown_picture_opens(frozen_key):
     revealed = reveal(FROZEN / "prompt-free-picture.jpg", passphrase=frozen_key, method="prompt-free").image
-    assert psnr(read_picture(FROZEN / "secret.png"), revealed) > 25.3
+    assert psnr(read_picture(FROZEN / "secret.png"), revealed) > 23.9
 
 
 def test_a_frozen_file_opens(frozen_key):

@@ -3,11 +3,12 @@
 import random
 import shutil
 
-import numpy as np
 import pytest
 import tiny_models
 import torch
 from conftest import encoded, random_bytes
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 from skimage import data
 
@@ -15,6 +16,12 @@ from underpaint import BadInputError, DoesNotFitError, NothingFoundError, capaci
 from underpaint.diffusion import stable
 from underpaint.diffusion.bundled import BundledBackbone
 from underpaint.diffusion.inversion import calibrate, invert
+from underpaint.diffusion.references import References
+from underpaint.methods import method_named
+from underpaint.methods.base import Options
+from underpaint.methods.prompt_free import style
+from underpaint.methods.ris_moe import link as ris_moe_link
+from underpaint.methods.ris_moe.header import BUNDLED, Header
 from underpaint.methods.ris_moe.networks import RisMoe
 from underpaint.metrics import psnr
 from underpaint.neural.weights import shipped
@@ -87,9 +94,20 @@ def test_one_byte_too_many_is_refused_and_so_is_an_odd_size(key, method):
             hide(text="a", passphrase=key, method=method, size=size)
 
 
-def test_two_messages_under_one_passphrase_get_different_covers(full, key):
-    again = hide(text="another", passphrase=key, method="ris-moe", size=SIZE)
-    assert psnr(again.image, full["ris-moe"][1].image) < 16
+@torch.no_grad()
+def test_two_messages_get_covers_that_differ_by_more_than_a_message(key, monkeypatch):
+    monkeypatch.setattr(ris_moe_link, "choice_of", lambda key: 0)  # even from one reference, cut alike
+    with method_named("ris-moe").running(Options(device="cpu")) as backbone:
+        first, second = (
+            ris_moe_link.Link(
+                backbone, Options(), key, Header(random_bytes(8, seed), b"", BUNDLED, (SIZE, SIZE), 0, 0)
+            )
+            for seed in range(2)
+        )
+    stego = first.networks.hide(
+        first.cover, torch.randn_like(first.cover).sign(), first.strength, first.boost
+    )
+    assert (first.cover - second.cover).std() > (stego - first.cover).std()
 
 
 def test_a_photo_as_the_cover_is_needed_again(key, cat, astronaut):
@@ -104,9 +122,9 @@ def test_a_photo_as_the_cover_is_needed_again(key, cat, astronaut):
 def test_a_stable_diffusion_checkpoint_and_its_prompt_are_needed_again(key, tmp_path, monkeypatch):
     tiny_models.pipeline(tmp_path, "v_prediction").save_pretrained(tmp_path / "model")
     monkeypatch.setattr(stable, "STEPS", 5)
-    given = {"passphrase": key, "method": "ris-moe", "backbone": str(tmp_path / "model")}
-    hidden = hide(text="thorns", prompt="a rose", size=SIZE, survive="none", **given)
-    assert reveal(hidden, prompt="a rose", **given).text == "thorns"
+    chosen = {"passphrase": key, "method": "ris-moe", "backbone": str(tmp_path / "model")}
+    hidden = hide(text="thorns", prompt="a rose", size=SIZE, survive="none", **chosen)
+    assert reveal(hidden, prompt="a rose", **chosen).text == "thorns"
     with pytest.raises(BadInputError, match="with --backbone"):
         reveal(hidden, passphrase=key)
     with pytest.raises(BadInputError, match="reads no prompt"):
@@ -124,20 +142,48 @@ def test_other_weights_are_named_as_the_cause(full, key, tmp_path):
 
 
 def test_a_picture_comes_back_in_its_shape_and_follows_the_style(key, cat, tmp_path):
-    secret, colour = cat.crop((0, 0, 451, 173)).convert("L"), np.array([40, 70, 200])
-    (tmp_path / "style").mkdir()
-    Image.blend(
-        Image.fromarray(data.grass()).convert("RGB"), Image.new("RGB", (512, 512), tuple(colour)), 0.6
-    ).save(tmp_path / "style" / "blue.png")
-    hidden = hide(secret, passphrase=key, method="prompt-free", size=SIZE, style=tmp_path / "style")
-    red, _, blue = np.mean(hidden.image, axis=(0, 1))
-    assert blue > red + 50
-    (tmp_path / "style" / "blue.png").rename(tmp_path / "style" / "renamed.png")
-    with_style = reveal(hidden, passphrase=key, method="prompt-free", style=tmp_path / "style").image
+    secret, photo = (
+        cat.crop((0, 0, 451, 173)).convert("L"),
+        Image.fromarray(data.coffee()).resize((SIZE, SIZE)),
+    )
+    chosen = {"passphrase": key, "method": "prompt-free"}
+    photo.save(tmp_path / "coffee.png")
+    hidden = hide(secret, size=SIZE, style=tmp_path, survive="none", **chosen)
+    assert psnr(photo, hidden.image) > 17
+    assert hidden.secret_psnr > 21
+    (tmp_path / "coffee.png").rename(tmp_path / "renamed.png")
+    with_style = reveal(hidden, style=tmp_path, **chosen).image
     assert (with_style.size, with_style.mode) == (secret.size, "L")
     assert psnr(secret, with_style) == pytest.approx(hidden.secret_psnr, abs=0.01)
-    assert hidden.secret_psnr > 23
-    assert psnr(secret, reveal(hidden, passphrase=key, method="prompt-free").image) > 20
+    (tmp_path / "renamed.png").unlink()
+    assert 17 < psnr(secret, reveal(hidden, **chosen).image) < hidden.secret_psnr
+    photo.save(tmp_path / "saved again.jpg", quality=95)
+    assert psnr(secret, reveal(hidden, style=tmp_path, **chosen).image) > hidden.secret_psnr - 1
+
+
+def test_a_receiver_without_the_style_is_told(key):
+    with pytest.raises(NothingFoundError, match="--style"):
+        reveal(Image.new("RGB", (SIZE, SIZE)), passphrase=key, method="prompt-free")
+
+
+def test_the_secret_is_never_its_own_style(cat, astronaut, tmp_path):
+    cat.resize((300, 200)).convert("L").save(tmp_path / "copy.jpg", quality=50)
+    with pytest.raises(BadInputError, match="other than the secret"):
+        style.pick(tmp_path, cat, (SIZE, SIZE))
+    astronaut.save(tmp_path / "other.png")
+    assert {style.pick(tmp_path, cat, (512, SIZE)).name for _ in range(10)} == {"other.png"}
+
+
+@given(st.integers(0, 2**32 - 1), *[st.sampled_from(range(32, 129, 8))] * 2)
+@settings(max_examples=15)
+def test_a_reference_of_any_size_is_recognised_through_noise(choice, rows, columns):
+    references = References.load(None, CPU)
+    view = references.view(choice, rows, columns).latents
+    assert view.shape == (1, 4, rows, columns)
+    found = references.nearest(
+        view + 0.4 * torch.randn(view.shape, generator=torch.Generator().manual_seed(0))
+    )[1]
+    assert torch.equal(references.view(found, rows, columns).latents, view)
 
 
 def test_transparency_is_not_dropped_unasked(key, cat):
@@ -160,9 +206,11 @@ def test_a_listener_stops_the_work_and_nothing_is_written(key, tmp_path):
 @torch.no_grad()
 def test_calibration_beats_plain_inversion(key):
     backbone = BundledBackbone(None, CPU)
-    start = backbone.keyed_noise(key, (128, 128))
-    given = backbone.predictor(5), backbone.generate(start, 5), backbone.levels
-    plain = (invert(*given) - start).square().mean()
+    start, trajectory = backbone.keyed_noise(key, (128, 128)), backbone.trajectory(5, (128, 128))
+    latents = trajectory.sample(start)
+    plain = (invert(trajectory, latents) - start).square().mean()
     for through_model, gain in (False, 100), (True, 10):
-        found = calibrate(*given, most_corrections=6, tolerance=1e-4, through_model=through_model)
+        found = calibrate(
+            trajectory, latents, most_corrections=6, tolerance=1e-4, through_model=through_model
+        )
         assert (found - start).square().mean() < plain / gain

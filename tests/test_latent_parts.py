@@ -96,9 +96,17 @@ def test_the_header_outlasts_as_much_noise_as_signal_and_measures_it(key, other_
     start = noise.join(HEADER, key.gaussian(3000), key)
     received = 0.6 * (start + np.random.default_rng(0).standard_normal(len(start)))
     assert noise.read_header(received, key) == HEADER
-    assert noise.read_body(received, HEADER, key)[1] == pytest.approx(1, rel=0.2)
+    assert noise.read_body([received], HEADER, key)[1] == pytest.approx(1, rel=0.2)
     with pytest.raises(NothingFoundError):
         noise.read_header(received, other_key)
+
+
+def test_two_estimates_halve_the_error_and_a_useless_one_does_no_harm(key):
+    start, rng = noise.join(HEADER, key.gaussian(3000), key), np.random.default_rng(0)
+    first, second, useless = rng.standard_normal((3, len(start)))
+    body, variance = noise.read_body([start + first, 3 * (start + second), useless], HEADER, key)
+    assert variance == pytest.approx(0.5, rel=0.2)
+    assert np.var(body - key.gaussian(3000)) == pytest.approx(0.5, rel=0.2)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import tiny_models
 import torch
 
 from underpaint.channels import Channel
-from underpaint.diffusion import autoencoder, bundled, vit
+from underpaint.diffusion import autoencoder, vit
 from underpaint.neural.hub import MODELS_VARIABLE
 from underpaint.neural.photos import to_batch
 from underpaint.neural.weights import read_tensors
@@ -24,7 +24,6 @@ def photos(tmp_path, monkeypatch, astronaut, cat):
     tiny_models.autoencoder().save_pretrained(tmp_path / "sd-vae-ft-mse")
     tiny_models.vit().save_pretrained(tmp_path / "dinov2-small")
     monkeypatch.setenv(MODELS_VARIABLE, str(tmp_path))
-    monkeypatch.setattr(bundled, "_STEPS", 2)
     (tmp_path / "photos").mkdir()
     for number, photo in enumerate([astronaut, cat, cat.rotate(90)]):
         photo.save(tmp_path / "photos" / f"{number}.jpg")

@@ -106,7 +106,7 @@ def reveal(
         try:
             return candidate.reveal(photo, key, Options(**own))
         except NothingFoundError as error:
-            miss = error if isinstance(error, UnreadableError) else miss
+            miss = error if method or isinstance(error, UnreadableError) else miss
     raise miss
 
 

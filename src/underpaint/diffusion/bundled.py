@@ -1,50 +1,55 @@
-"""The backbone that ships: the small denoiser, steered by the priors of reference photos."""
+"""The backbone that ships. Its denoiser is too small to compose a picture, so it repaints a photo."""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from underpaint.diffusion.backbone import Backbone, Condition
-from underpaint.diffusion.denoiser import Denoiser, Prior, describe
-from underpaint.diffusion.sampler import Level, Predictor, from_v_prediction
+from underpaint.diffusion import vit
+from underpaint.diffusion.angles import CARRYING, Angles
+from underpaint.diffusion.backbone import Backbone, Condition, latent_shape
+from underpaint.diffusion.denoiser import Denoiser
+from underpaint.diffusion.references import Reference, References
+from underpaint.diffusion.sampler import Level, PartWay, Predictor, from_v_prediction
 from underpaint.errors import BadInputError
 
-_STEPS = 16
-_LAST_ANGLE = 0.1  # the noise left here is faint, and keeps smooth areas readable
-_REFERENCE_SIZE = 512, 512
+_ANGLE_PER_STEP = 0.05
+_REPAINTED = 0.7  # as a cosine
 
 
 class BundledBackbone(Backbone):
-    def __init__(self, weights: Path | None, device: torch.device) -> None:
+    def __init__(self, weights: Path | None, device: torch.device, angles: Angles = CARRYING) -> None:
         super().__init__(weights, device)
-        self.denoiser = Denoiser.load(weights, device)
-        self.fingerprint = self.denoiser.fingerprint
-        angles = [
-            _LAST_ANGLE + (math.pi / 2 - _LAST_ANGLE) * (i / _STEPS) ** 1.3 for i in range(_STEPS, -1, -1)
-        ]
-        self.levels = [Level(angle, math.cos(angle), math.sin(angle)) for angle in angles]
+        self.denoiser, self.references = Denoiser.load(weights, device), References.load(weights, device)
+        self.fingerprint = self.denoiser.fingerprint + self.references.fingerprint
+        between = torch.linspace(*angles, round((angles.first - angles.last) / _ANGLE_PER_STEP) + 1)
+        self.levels = [Level(each, math.cos(each), math.sin(each)) for each in between.tolist()]
 
-    def predictor(self, condition: Condition) -> Predictor:
+    def trajectory(self, condition: Condition, size: tuple[int, int]) -> PartWay:
         if isinstance(condition, str):
             raise BadInputError("the bundled model reads no prompt; name one that does with --backbone")
+        if condition is None:
+            return PartWay(
+                self._predictor(torch.zeros(1, vit.FEATURES, device=self.device)), self.levels, None
+            )
         if isinstance(condition, Image.Image):
-            square = self.planes(ImageOps.fit(condition, _REFERENCE_SIZE))
-            return self.predictor_for(self.denoiser.summarise(*describe(square)))
-        prior = self.priors([condition or 0])
-        return self.predictor_for(Prior(*map(torch.zeros_like, prior)) if condition is None else prior)
+            photo = ImageOps.fit(condition, size, Image.Resampling.LANCZOS)
+            reference = Reference(self.encode(photo), vit.embed(self.planes(photo)))
+        else:
+            reference = self.references.view(condition, *latent_shape(size)[2:])
+        return PartWay(self._predictor(reference.embedding), self.levels, reference.latents)
 
-    def priors(self, choices: Sequence[int]) -> Prior:
-        chosen = [choice % len(self.denoiser.layouts) for choice in choices]
-        return Prior(self.denoiser.embeddings[chosen], self.denoiser.layouts[chosen])
+    def lookalikes(self, latents: Tensor) -> list[int]:
+        likeness, choice = self.references.nearest(latents)
+        return [choice] if likeness > _REPAINTED else []
 
-    def predictor_for(self, prior: Prior) -> Predictor:
+    def _predictor(self, embedding: Tensor) -> Predictor:
         def predict(state: Tensor, level: Level) -> Tensor:
-            each = Prior(*(part.expand(len(state), *part.shape[1:]) for part in prior))
             angle = state.new_full((len(state),), level.time)
-            return from_v_prediction(state, level, self.denoiser(state, angle, each))
+            return from_v_prediction(
+                state, level, self.denoiser(state, angle, embedding.expand(len(state), -1))
+            )
 
         return predict

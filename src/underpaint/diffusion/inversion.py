@@ -8,25 +8,24 @@ from PIL import Image
 from torch import Tensor
 
 from underpaint.diffusion.bundled import BundledBackbone
-from underpaint.diffusion.sampler import Level, Predictor, step
+from underpaint.diffusion.sampler import Trajectory, step
 from underpaint.neural.devices import device_named
 from underpaint.progress import tracked
 
 _PACES = 0.1, 10
 
 
-def invert(predict: Predictor, latents: Tensor, levels: Sequence[Level]) -> Tensor:
+def invert(trajectory: Trajectory, latents: Tensor) -> Tensor:
     """Plain DDIM inversion (Cai et al., Eq. 11): a step predicts at the state it has, not the one sought."""
-    state = latents
+    predict, levels, state = trajectory.predict, trajectory.levels, latents
     for cleaner, noisier in tracked(list(pairwise(reversed(levels))), "Tracing the picture back"):
         state = step(state, predict(state, cleaner), cleaner, noisier)
-    return state
+    return trajectory.noise_in(state)
 
 
 def calibrate(
-    predict: Predictor,
+    trajectory: Trajectory,
     latents: Tensor,
-    levels: Sequence[Level],
     *,
     most_corrections: int,
     tolerance: float,
@@ -37,6 +36,7 @@ def calibrate(
     The gradient treats the model's output as fixed unless `through_model`, which is the paper's way and
     converges more slowly. Step sizes are Barzilai and Borwein's. `tolerance` is a share of the noise.
     """
+    predict, levels = trajectory.predict, trajectory.levels
     state, clean = latents, predict(latents, levels[-1])
     for cleaner, noisier in tracked(list(pairwise(reversed(levels))), "Tracing the picture back"):
         guess, pace, last, best = step(state, clean, cleaner, noisier), 1.0, None, None
@@ -57,7 +57,7 @@ def calibrate(
             guess = corrected
         assert best is not None
         _, state, clean = best
-    return state
+    return trajectory.noise_in(state)
 
 
 @torch.no_grad()
@@ -65,4 +65,4 @@ def inverted_noise(pictures: Sequence[Image.Image]) -> Tensor:
     """What anyone can compute from pictures, with the bundled models and no key."""
     backbone = BundledBackbone(None, device_named(None))
     latents = torch.cat([backbone.receive(picture) for picture in pictures])
-    return invert(backbone.predictor(None), latents, backbone.levels).cpu()
+    return invert(backbone.trajectory(None, pictures[0].size), latents).cpu()

@@ -1,6 +1,7 @@
 """DDIM (Song et al.), which is also the first-order step of DPM-Solver++ (Lu et al.)."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -39,9 +40,37 @@ def step(state: Tensor, clean: Tensor, start: Level, end: Level) -> Tensor:
     return end.signal * clean + end.noise / start.noise * (state - start.signal * clean)
 
 
-def sample(predict: Predictor, noise: Tensor, levels: Sequence[Level]) -> Tensor:
-    """`levels` run from the noisiest to the cleanest."""
-    state = noise
-    for start, end in tracked(list(pairwise(levels)), "Growing the picture"):
-        state = step(state, predict(state, start), start, end)
-    return state
+@dataclass(frozen=True)
+class Trajectory:
+    """The way from pure noise to a latent. `levels` run from the noisiest to the cleanest."""
+
+    predict: Predictor
+    levels: Sequence[Level]
+
+    def first_state(self, noise: Tensor) -> Tensor:
+        return noise
+
+    def noise_in(self, first_state: Tensor) -> Tensor:
+        return first_state
+
+    def sample(self, noise: Tensor) -> Tensor:
+        state = self.first_state(noise)
+        for start, end in tracked(list(pairwise(self.levels)), "Growing the picture"):
+            state = step(state, self.predict(state, start), start, end)
+        return state
+
+
+@dataclass(frozen=True)
+class PartWay(Trajectory):
+    """Starts from a reference's latent with noise added (Meng et al., "SDEdit")."""
+
+    reference: Tensor | None  # a receiver who lacks it has the model guess it
+
+    def first_state(self, noise: Tensor) -> Tensor:
+        assert self.reference is not None
+        return self.levels[0].signal * self.reference + self.levels[0].noise * noise
+
+    def noise_in(self, first_state: Tensor) -> Tensor:
+        level = self.levels[0]
+        reference = self.predict(first_state, level) if self.reference is None else self.reference
+        return (first_state - level.signal * reference) / level.noise

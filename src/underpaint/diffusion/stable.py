@@ -1,7 +1,7 @@
 """Stable Diffusion 1.x and 2.x as a backbone, from a checkpoint in diffusers' format."""
 
 import json
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,17 @@ from torch import Tensor
 
 from underpaint.diffusion.autoencoder import LATENT_CHANNELS
 from underpaint.diffusion.backbone import Backbone, Condition
-from underpaint.diffusion.bundled import BundledBackbone
-from underpaint.diffusion.sampler import Level, Predictor, from_noise_prediction, from_v_prediction, guided
+from underpaint.diffusion.references import References
+from underpaint.diffusion.sampler import (
+    Level,
+    Predictor,
+    Trajectory,
+    from_noise_prediction,
+    from_v_prediction,
+    guided,
+)
 from underpaint.errors import BadInputError
 from underpaint.neural.hub import fetch
-from underpaint.payload.keys import Key
 
 STEPS = 50
 PROMPT_GUIDANCE, PRIOR_GUIDANCE = 7.5, 3.0  # each paper's
@@ -33,7 +39,7 @@ _ADAPTER_FILES = [
     "models/image_encoder/config.json",
     "models/image_encoder/model.safetensors",
 ]
-_REFERENCE_SIZE = 256, 256
+_REFERENCE_SIDE = 32  # in latents
 
 
 def _check(name: str) -> None:
@@ -98,7 +104,10 @@ class StableBackbone(Backbone):
         ]
         self.levels = [Level(time, share**0.5, (1 - share) ** 0.5) for time, share in shares]
 
-    def predictor(self, condition: Condition) -> Predictor:
+    def trajectory(self, condition: Condition, size: tuple[int, int]) -> Trajectory:
+        return Trajectory(self._guided(condition), self.levels)
+
+    def _guided(self, condition: Condition) -> Predictor:
         unconditional = self._predictor("", None)
         if condition is None or condition == "":
             return unconditional
@@ -107,14 +116,10 @@ class StableBackbone(Backbone):
         reference = self._shipped_reference(condition) if isinstance(condition, int) else condition
         return guided(self._predictor("", reference), unconditional, PRIOR_GUIDANCE)
 
-    @cached_property
-    def _bundled(self) -> BundledBackbone:
-        return BundledBackbone(self.weights, self.device)
-
     def _shipped_reference(self, choice: int) -> Image.Image:
         """IP-Adapter has a ViT of its own, which needs a picture to look at."""
-        noise = self.keyed_noise(Key(bytes(32)).derive("reference"), _REFERENCE_SIZE)
-        return self.decode(self._bundled.generate(noise, choice))
+        references = References.load(self.weights, self.device)
+        return self.decode(references.view(choice, _REFERENCE_SIDE, _REFERENCE_SIDE).latents)
 
     def _predictor(self, prompt: str, reference: Image.Image | None) -> Predictor:
         pipeline, extra = self._pipeline, {}

@@ -10,7 +10,6 @@ from underpaint.neural.hub import fetch
 
 MODEL = "facebook/dinov2-small"
 FEATURES = 384
-GRID = 16
 _SIDE = 224
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -25,9 +24,8 @@ def _model(device: torch.device) -> nn.Module:
 
 
 @torch.no_grad()
-def embed(pictures: Tensor) -> tuple[Tensor, Tensor]:
-    """Of N x 3 x H x W grey levels: an embedding of each picture, and one of each cell of a grid over it."""
+def embed(pictures: Tensor) -> Tensor:
+    """Of N x 3 x H x W grey levels."""
     small = functional.interpolate(pictures / 255, (_SIDE, _SIDE), mode="bicubic", antialias=True)
     mean, deviation = small.new_tensor([_MEAN, _DEVIATION])[..., None, None]
-    tokens = _model(pictures.device)((small - mean) / deviation).last_hidden_state
-    return tokens[:, 0], tokens[:, 1:].mT.unflatten(2, (GRID, GRID))
+    return _model(pictures.device)((small - mean) / deviation).last_hidden_state[:, 0]

@@ -48,7 +48,7 @@ def run_trials(
 def _generated(
     name: str, covers: Sequence[Cover], store: Store, starmap: Starmap[Any], *, naive: bool
 ) -> list[Path]:
-    label = NAIVE_NOISE if naive else "plain"  # every generating method paints with the same backbone
+    label = f"{name}-{NAIVE_NOISE if naive else 'plain'}"
     missing = [cover for cover in covers if not store.picture(label, cover).exists()]
     tasks = ((name, store.plan.size, naive, [store.plan.seed, cover.seed, 2 + naive]) for cover in missing)
     for cover, data in zip(tracked(missing, label), starmap(generated_without_secret, tasks), strict=True):

@@ -162,4 +162,4 @@ class Inception(_Pretrained):
 def dinov2_features(image: Image.Image) -> Floats:
     from underpaint.diffusion.vit import embed
 
-    return embed(_levels(image))[0][0].double().cpu().numpy()
+    return embed(_levels(image))[0].double().cpu().numpy()

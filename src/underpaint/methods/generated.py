@@ -1,7 +1,7 @@
 """Methods that make their own picture."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar
 
@@ -9,8 +9,9 @@ import numpy as np
 from PIL import Image
 
 from underpaint.channels import Channel
+from underpaint.diffusion.angles import Angles
 from underpaint.errors import BadInputError, NothingFoundError, UnderpaintError, needs_neural_extra
-from underpaint.methods.base import Capacity, Options
+from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import PackingMethod, secret_bytes
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import TAG_BYTES
@@ -51,6 +52,7 @@ class GeneratedMethod(PackingMethod):
     more_room = "use a larger --size"
     default_channels: ClassVar[tuple[str, ...]]
     takes_references: ClassVar[bool]
+    repainting: ClassVar[Angles]
 
     @abstractmethod
     def sealed_bits(self, size: tuple[int, int]) -> float:
@@ -95,9 +97,22 @@ class GeneratedMethod(PackingMethod):
                         options.backbone, options.weights, device, adapted=self.takes_references
                     )
                 else:
-                    yield BundledBackbone(options.weights, device)
+                    yield BundledBackbone(options.weights, device, self.repainting)
 
-    def first_loss(
+    def first_to_survive(
+        self, attempts: Iterable[bytes], options: Options, reads_back: Callable[[Image.Image], bool]
+    ) -> Hidden:
+        """`attempts` are finished files, made only as they are needed."""
+        for data in attempts:
+            if (lost := self._first_loss(data, options, reads_back)) is None:
+                return Hidden(data, self.name, None, tuple(each.name for each in self.channels(options)))
+        photos = ", a photo with more texture" if options.cover or options.style else ""
+        raise UnderpaintError(
+            f"the secret did not come back after the channel {lost}; use a shorter secret{photos}, "
+            "a larger --size or a milder --survive"
+        )
+
+    def _first_loss(
         self, data: bytes, options: Options, reads_back: Callable[[Image.Image], bool]
     ) -> str | None:
         """The first channel after which the saved file does not give the secret back."""
@@ -109,9 +124,3 @@ class GeneratedMethod(PackingMethod):
             except NothingFoundError:
                 return channel.name
         return None
-
-    def did_not_survive(self, channel: str) -> UnderpaintError:
-        return UnderpaintError(
-            f"the secret did not come back after the channel {channel}; use a shorter secret, "
-            "a larger --size or a milder --survive"
-        )

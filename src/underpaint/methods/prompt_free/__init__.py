@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
+from underpaint.diffusion.angles import CARRYING
 from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
 from underpaint.methods.base import Hidden, Options
 from underpaint.methods.digital import Embedder, NoRoomError
@@ -22,7 +23,7 @@ from underpaint.pictures import FileFormat, Photo, format_named, read_photo
 if TYPE_CHECKING:
     from underpaint.methods.prompt_free.link import Link, Reading
 
-_HIGHEST_RATE = 0.5
+_HIGHEST_RATE = 0.33
 _ATTEMPTS = 3  # each with another prior, and some hold more than others
 _LONGEST_SIDE = 65535
 
@@ -31,6 +32,7 @@ class PromptFree(GeneratedMethod):
     name = "prompt-free"
     options = frozenset({"survive", "weights", "size", "backbone", "style", "device"})
     takes_references = True
+    repainting = CARRYING
     slow_to_search = True
     default_channels = ("jpeg:50",)
 
@@ -81,12 +83,9 @@ class PromptFree(GeneratedMethod):
                 figures.append(psnr(secret, link.to_picture(reading)))
                 return True
 
-            for _ in range(_ATTEMPTS):
-                data = output.encode(link.send(secret, size))
-                if (lost := self.first_loss(data, options, reads_back)) is None:
-                    names = tuple(channel.name for channel in self.channels(options))
-                    return Hidden(data, self.name, None, names, secret_psnr=figures[-1] if figures else None)
-        raise self.did_not_survive(str(lost))
+            attempts = (output.encode(link.send(secret, size)) for _ in range(_ATTEMPTS))
+            hidden = self.first_to_survive(attempts, options, reads_back)
+        return replace(hidden, secret_psnr=figures[-1] if figures else None)
 
     def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
         if options.size:
@@ -95,7 +94,7 @@ class PromptFree(GeneratedMethod):
             from underpaint.methods.prompt_free.link import Link
 
             link = Link(backbone, options, key.derive(self.name))
-            reading = _search(link, picture.image, options.size)
+            reading = _search(link, picture.image, options)
             if reading.header.kind != BYTES:
                 return Secret(format_named("png").encode(link.to_picture(reading)), "secret.png")
             try:
@@ -108,13 +107,14 @@ class PromptFree(GeneratedMethod):
                 raise UnreadableError("this picture has a secret, but is too damaged to read") from None
 
 
-def _search(link: "Link", picture: Image.Image, size: tuple[int, int] | None) -> "Reading":
+def _search(link: "Link", picture: Image.Image, options: Options) -> "Reading":
     """A resized picture no longer tells the size it was made at."""
     likely = [picture.size, DEFAULT_SIZE] if abs(picture.width - picture.height) <= 1 else [picture.size]
-    for candidate in [size] if size else filter(can_generate, dict.fromkeys(likely)):
+    for candidate in [options.size] if options.size else filter(can_generate, dict.fromkeys(likely)):
         with suppress(NothingFoundError):
             return link.receive(picture, candidate)
-    raise NothingFoundError
+    hint = "" if options.style else "; if it was made with --style, name that folder"
+    raise NothingFoundError(f"{NothingFoundError()}{hint}")
 
 
 METHOD = PromptFree()

@@ -1,5 +1,7 @@
 """The starting noise: a header and a body, each as Gaussian as the noise of any other picture."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from underpaint.arrays import Floats, Mask
@@ -38,9 +40,14 @@ def read_header(noise: Floats, key: Key) -> Header:
     return Header.from_bytes(from_signs(ratios, LENGTH, key.derive("header")), key)
 
 
-def read_body(noise: Floats, header: Header, key: Key) -> tuple[Floats, float]:
-    """The body at its own scale, and the variance of its error. The header, once known, measures both."""
-    places, sent = _header_places(key, len(noise)), _header_values(header, key)
+def read_body(estimates: Sequence[Floats], header: Header, key: Key) -> tuple[Floats, float]:
+    """The body at its own scale, and the variance of its error.
+
+    The header, once known, measures both, and finds the best blend of several estimates of the noise.
+    """
+    columns = np.stack(estimates, axis=1)
+    places, sent = _header_places(key, len(columns)), _header_values(header, key)
+    noise = columns @ np.linalg.lstsq(columns[places], sent, rcond=None)[0]
     noise = noise / max(float(noise[places] @ sent / (sent @ sent)), 1e-3)
     return noise[~places], float(np.mean(np.square(noise[places] - sent))) + 1e-6
 

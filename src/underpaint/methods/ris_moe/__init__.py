@@ -1,10 +1,11 @@
 """`ris-moe`: bytes added to the latent of a picture that the receiver makes again (Yang et al.)."""
 
-from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from PIL import Image
 
+from underpaint.diffusion.angles import VARYING
 from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
 from underpaint.methods.base import Hidden, Options
 from underpaint.methods.digital import Embedder, NoRoomError
@@ -17,7 +18,7 @@ from underpaint.payload.secret import Secret
 from underpaint.pictures import FileFormat, Photo
 
 # Code rates, and the strength at which each outlasts the default channels. The last is the capacity.
-_RATES, _STRENGTHS = (0.05, 0.133, 0.51), (0, 40, 190)
+_RATES, _STRENGTHS = (0.05, 0.133, 0.51), (0, 60, 215)
 _ATTEMPTS = 3
 _SOURCES = {BUNDLED: "without --backbone or --cover", BACKBONE: "with --backbone", PHOTO: "with --cover"}
 
@@ -34,6 +35,7 @@ class RisMoeMethod(GeneratedMethod):
     name = "ris-moe"
     options = frozenset({"survive", "cover", "weights", "size", "backbone", "prompt", "device"})
     takes_references = False
+    repainting = VARYING
     default_channels = (
         "median:3+rescale:0.5+gauss:3",
         "jpeg:50",
@@ -52,25 +54,30 @@ class RisMoeMethod(GeneratedMethod):
         def embed(packed: bytes, key: Key) -> Hidden:
             if len(packed) > self.room(size):
                 raise NoRoomError(self.room(size))
-            length, nonce = len(packed) + TAG_BYTES, fresh_nonce()
+            length = len(packed) + TAG_BYTES
             gentlest = np.interp(8 * length / value_count(size), _RATES, _STRENGTHS)
             with self.running(options) as backbone:
-                from underpaint.methods.ris_moe.link import Link
+                from underpaint.methods.ris_moe.link import Link, weights_name
 
-                link = Link(backbone, options, key, nonce, source, size)
-                header = Header(nonce, link.fingerprint, source, size, 0, length)
+                weights, link_for = (
+                    weights_name(backbone, options, key),
+                    cache(partial(Link, backbone, options, key)),
+                )
+                # A fresh nonce brings another reference, and some hold more than others.
+                headers = (
+                    Header(fresh_nonce(), weights, source, size, round(strength), length)
+                    for strength in np.linspace(gentlest, STRONGEST, _ATTEMPTS)
+                )
+                attempts = (
+                    header.write(picture, key, output, self.channels(options))
+                    for header in headers
+                    for picture in link_for(header).send(packed)
+                )
 
                 def reads_back(picture: Image.Image) -> bool:
-                    return Header.read(picture, key) == header and link.receive(picture, header) == packed
+                    return link_for(Header.read(picture, key)).receive(picture) == packed
 
-                for attempt, strength in enumerate(np.linspace(gentlest, STRONGEST, _ATTEMPTS)):
-                    header = replace(header, strength=round(strength))
-                    data = header.write(link.send(packed, header, corrected=attempt > 0), key, output)
-                    if (lost := self.first_loss(data, options, reads_back)) is None:
-                        return Hidden(
-                            data, self.name, None, tuple(each.name for each in self.channels(options))
-                        )
-            raise self.did_not_survive(str(lost))
+                return self.first_to_survive(attempts, options, reads_back)
 
         return embed
 
@@ -80,13 +87,12 @@ class RisMoeMethod(GeneratedMethod):
         if header.source != _source(options):
             raise BadInputError(f"this picture was made {_SOURCES[header.source]}; reveal it the same way")
         with self.running(options) as backbone:
-            from underpaint.methods.ris_moe.link import Link
+            from underpaint.methods.ris_moe.link import Link, weights_name
 
-            link = Link(backbone, options, key, header.nonce, header.source, header.size)
-            if link.fingerprint != header.weights:
+            if weights_name(backbone, options, key) != header.weights:
                 raise BadInputError("this picture was made with other weights; name them with --weights")
             try:
-                return unpack(link.receive(picture.image, header))
+                return unpack(Link(backbone, options, key, header).receive(picture.image))
             except NothingFoundError:
                 doubt = {
                     BUNDLED: "",

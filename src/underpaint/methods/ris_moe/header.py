@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PIL import Image
 
 from underpaint.channels import Channel
-from underpaint.errors import NewerFormatError, NothingFoundError
+from underpaint.errors import BadInputError, NewerFormatError, NothingFoundError
 from underpaint.methods.generated import SIDE_STEP, can_generate
 from underpaint.payload.keys import Key
 from underpaint.pictures import FileFormat
@@ -17,9 +17,6 @@ VERSION = 1
 STRONGEST = 255
 BUNDLED, BACKBONE, PHOTO = range(3)  # where the cover comes from
 _LAYOUT = struct.Struct(">B8s2sBBBBH")
-# Harsher than the body outlasts, which costs little for so few bytes.
-_CHANNELS = ("jpeg:30", "noise:16", "resize:0.4+jpeg:60")
-_MARGIN = 1.3
 
 
 @dataclass(frozen=True)
@@ -37,12 +34,15 @@ class Header:
             VERSION, self.nonce, self.weights, self.source, *steps, self.strength, self.length
         )
 
-    def write(self, picture: Image.Image, key: Key, output: FileFormat) -> bytes:
-        """The finished file."""
-        sender = Sender(picture, tuple(map(Channel.parse, _CHANNELS)), output)
+    def write(
+        self, picture: Image.Image, key: Key, output: FileFormat, channels: tuple[Channel, ...]
+    ) -> bytes:
+        """The finished file. The header is noise to the body, so it is no stronger than it has to be."""
+        sender = Sender(picture, channels, output)
         plan = sender.planner.plan(_LAYOUT.size)
-        assert plan is not None  # the smallest size has room
-        for trial in sender.trials(self.to_bytes(), key.derive("header"), self.nonce, plan, _MARGIN):
+        if plan is None:
+            raise BadInputError("not even a header outlasts those channels; use a milder --survive")
+        for trial in sender.trials(self.to_bytes(), key.derive("header"), self.nonce, plan, strength=1):
             if trial.shortfall <= 0:
                 break
         return trial.data

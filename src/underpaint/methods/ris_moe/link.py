@@ -1,5 +1,7 @@
 """From a sealed secret to a picture and back, given the cover that both sides can make."""
 
+from collections.abc import Iterator
+
 import torch
 from PIL import Image, ImageOps
 
@@ -12,43 +14,51 @@ from underpaint.payload.keys import Key
 from underpaint.payload.seal import seal, unseal
 from underpaint.payload.signs import from_signs, to_signs
 
-_SOFTEST, _BOOST = 0.75, 0.9
+_SOFTEST, _LOUDER = 0.75, 0.9
+_TRUST = 0.7  # Reveal is too sure of itself on soft photos, and the decoder minds that more than doubt
 
 
 class Link:
-    def __init__(
-        self, backbone: Backbone, options: Options, key: Key, nonce: bytes, source: int, size: tuple[int, int]
-    ) -> None:
-        self.backbone, self.key = backbone, key.derive("body", nonce)
+    def __init__(self, backbone: Backbone, options: Options, key: Key, header: Header) -> None:
+        self.backbone, self.header, self.key = backbone, header, key.derive("body", header.nonce)
         self.networks = RisMoe.load(options.weights, backbone.device)
-        self.fingerprint = backbone.weights_name(self.networks, key)
-        if source == PHOTO and options.cover:
-            self.cover = backbone.encode(ImageOps.fit(options.cover, size, Image.Resampling.LANCZOS))
+        if header.source == PHOTO and options.cover:
+            self.cover = backbone.encode(ImageOps.fit(options.cover, header.size, Image.Resampling.LANCZOS))
         else:
-            condition = (options.prompt or "") if source == BACKBONE else choice_of(self.key)
-            self.cover = backbone.generate(backbone.keyed_noise(self.key.derive("noise"), size), condition)
+            condition = (options.prompt or "") if header.source == BACKBONE else choice_of(self.key)
+            self.cover = backbone.generate(
+                backbone.keyed_noise(self.key.derive("noise"), header.size), condition
+            )
+        self.strength = torch.tensor([header.strength / STRONGEST], device=backbone.device)
+        probe = backbone.keyed_noise(self.key.derive("probe"), header.size).sign()
+        self.boost = self.networks.boost(self.cover, probe, self.strength)
 
-    def send(self, packed: bytes, header: Header, *, corrected: bool = False) -> Image.Image:
-        signs = to_signs(seal(self.key, packed, header.to_bytes()), value_count(header.size), self.key)
-        planes = torch.from_numpy(signs).to(self.cover.dtype).view(self.cover.shape).to(self.cover.device)
-        return self.paint(planes, header, corrected=corrected)
+    def send(self, packed: bytes) -> Iterator[Image.Image]:
+        signs = to_signs(
+            seal(self.key, packed, self.header.to_bytes()), value_count(self.header.size), self.key
+        )
+        return self.paintings(
+            torch.from_numpy(signs).to(self.cover.dtype).view(self.cover.shape).to(self.cover.device)
+        )
 
-    def paint(self, signs: torch.Tensor, header: Header, *, corrected: bool) -> Image.Image:
-        """`corrected` paints again: louder where the first painting read badly, and softer elsewhere."""
-        picture = self.backbone.decode(self.networks.hide(self.cover, signs, self._strength(header)))
-        if not corrected:
-            return picture
-        margins = self.read(picture, header) * signs
+    def paintings(self, signs: torch.Tensor) -> Iterator[Image.Image]:
+        """The second corrects the first: it is louder where that read badly, and softer elsewhere."""
+        yield (first := self._paint(signs))
+        margins = self.read(first) * signs
         lacking = (1 - margins / margins.median().clamp_min(1e-3)).clamp(0, 2)
-        return self.paint(signs * (_SOFTEST + _BOOST * lacking), header, corrected=False)
+        yield self._paint(signs * (_SOFTEST + _LOUDER * lacking))
 
-    def read(self, picture: Image.Image, header: Header) -> torch.Tensor:
-        received = self.backbone.receive(picture.resize(header.size))
-        return self.networks.reveal(received, self.cover, self._strength(header)).float()
+    def _paint(self, signs: torch.Tensor) -> Image.Image:
+        return self.backbone.decode(self.networks.hide(self.cover, signs, self.strength, self.boost))
 
-    def receive(self, picture: Image.Image, header: Header) -> bytes:
-        ratios = self.read(picture, header).flatten().cpu().numpy()
-        return unseal(self.key, from_signs(ratios, header.length, self.key), header.to_bytes())
+    def read(self, picture: Image.Image) -> torch.Tensor:
+        received = self.backbone.receive(picture.resize(self.header.size))
+        return self.networks.reveal(received, self.cover, self.strength, self.boost).float()
 
-    def _strength(self, header: Header) -> torch.Tensor:
-        return torch.tensor([header.strength / STRONGEST], device=self.cover.device)
+    def receive(self, picture: Image.Image) -> bytes:
+        ratios = _TRUST * self.read(picture).flatten().cpu().numpy()
+        return unseal(self.key, from_signs(ratios, self.header.length, self.key), self.header.to_bytes())
+
+
+def weights_name(backbone: Backbone, options: Options, key: Key) -> bytes:
+    return backbone.weights_name(RisMoe.load(options.weights, backbone.device), key)

@@ -18,6 +18,7 @@ GENTLEST_PSNR, STRONGEST_PSNR = 33.0, 25.0  # to the plain picture, at strengths
 _BLOCK_VALUES = LATENT_CHANNELS * BLOCK**2
 _CONDITION = 16
 _GENTLEST_OFFSET = 0.06
+_QUIETEST, _MOST_BOOST = 1.45, 2
 
 
 @cache
@@ -77,12 +78,22 @@ class RisMoe(Network):
         self.hiding = _Mapping(2 * LATENT_CHANNELS, 0, hide_widths, [2] * len(hide_widths))
         self.revealing = _Mapping(3 * LATENT_CHANNELS, 1, reveal_widths, [depth] * len(reveal_widths))
 
-    def hide(self, cover: Tensor, signs: Tensor, strength: Tensor) -> Tensor:
-        return cover + _offset(strength) * self.hiding(self.transform(signs), cover, strength)[0]
+    def boost(self, cover: Tensor, signs: Tensor, strength: Tensor) -> float:
+        """Hide is too timid with some photos. This lifts its change to a floor, for any random `signs`."""
+        return (
+            (_QUIETEST / self.hiding(self.transform(signs), cover, strength)[0].std())
+            .clamp(1, _MOST_BOOST)
+            .item()
+        )
 
-    def reveal(self, received: Tensor, cover: Tensor, strength: Tensor) -> Tensor:
+    def hide(self, cover: Tensor, signs: Tensor, strength: Tensor, boost: float = 1) -> Tensor:
+        return cover + boost * _offset(strength) * self.hiding(self.transform(signs), cover, strength)[0]
+
+    def reveal(self, received: Tensor, cover: Tensor, strength: Tensor, boost: float = 1) -> Tensor:
         """log(P(+1) / P(-1)) for each sign."""
-        difference = (received - cover) / _offset(strength)
-        spread, sureness = self.revealing(difference, torch.cat([cover, received], dim=1), strength)
+        difference = (received - cover) / (boost * _offset(strength))
+        spread, sureness = self.revealing(
+            difference, torch.cat([cover, cover.lerp(received, 1 / boost)], dim=1), strength
+        )
         sureness = functional.softplus(2 + 4 * functional.avg_pool2d(sureness, BLOCK))
         return self.transform(spread, inverse=True) * functional.interpolate(sureness, scale_factor=BLOCK)

@@ -20,7 +20,6 @@ from underpaint.training.settings import Settings
 Kind = TypeVar("Kind", bound=Network)
 _CPU = torch.device("cpu")
 _GPU_OVER_CPU = 1000
-_CPU_BATCH = 2
 
 
 def log_error(estimate: Tensor, truth: Tensor) -> Tensor:
@@ -48,6 +47,7 @@ class LatentRecipe(Recipe):
     sized_by: ClassVar[str] = "widths"  # the argument that --widths replaces
     rate: ClassVar[float]
     gpu_batch: ClassVar[int]
+    cpu_batch: ClassVar[int] = 2
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -67,7 +67,7 @@ class LatentRecipe(Recipe):
 
     def prepare(self, photos: PhotoSet, device: torch.device) -> None:
         self.device, self.on_gpu = device, device.type == "cuda"
-        self.batch = self.gpu_batch if self.on_gpu else _CPU_BATCH
+        self.batch = self.gpu_batch if self.on_gpu else self.cpu_batch
         torch.backends.cudnn.benchmark = True
         torch.manual_seed(self.settings.seed)
         with torch.no_grad():

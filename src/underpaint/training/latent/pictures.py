@@ -10,14 +10,13 @@ from torch.nn import functional
 
 from underpaint.diffusion.autoencoder import LATENT_CHANNELS, PIXELS_PER_LATENT, load_autoencoder
 from underpaint.diffusion.bundled import BundledBackbone
-from underpaint.diffusion.sampler import sample
 from underpaint.neural.photos import squares
 from underpaint.training.latent.damage import saved
 from underpaint.training.photos import PhotoSet
 
 SIDE = 512
 LATENT_SIDE = SIDE // PIXELS_PER_LATENT
-_SAMPLED_AT_ONCE = 128
+_SAMPLED_AT_ONCE = 16  # from one reference
 
 
 class Painter:
@@ -50,19 +49,18 @@ class Painter:
     def cover_latents(
         self, photos: PhotoSet, count: int, weights: Path | None, rng: np.random.Generator
     ) -> Tensor:
-        """Mostly the denoiser's. A quarter are four photos side by side, which are sharper."""
+        """Half are the denoiser's, and half are four photos side by side, since it has few subjects."""
         tiles = squares(
             [photos.training[i] for i in rng.permutation(len(photos.training))[:count]], SIDE // 2
         )
-        fours = tiles[rng.integers(len(tiles), size=(2, 2, max(count // 4, 1)))]
+        fours = tiles[rng.integers(len(tiles), size=(2, 2, max(count // 2, 1)))]
         latents = [self.encode(torch.cat([torch.cat(list(row), dim=3) for row in fours], dim=2))]
         backbone, wanted = BundledBackbone(weights, self.device), count - len(latents[0])
         for start in range(0, wanted, _SAMPLED_AT_ONCE):
-            choices = rng.integers(1 << 32, size=min(_SAMPLED_AT_ONCE, wanted - start)).tolist()
-            noise = torch.randn(len(choices), LATENT_CHANNELS, LATENT_SIDE, LATENT_SIDE, device=self.device)
+            shape = min(_SAMPLED_AT_ONCE, wanted - start), LATENT_CHANNELS, LATENT_SIDE, LATENT_SIDE
             with torch.autocast("cuda", torch.float16, enabled=self.device.type == "cuda"):
                 latents.append(
-                    sample(backbone.predictor_for(backbone.priors(choices)), noise, backbone.levels)
+                    backbone.generate(torch.randn(shape, device=self.device), int(rng.integers(1 << 32)))
                 )
         return torch.cat(latents)[rng.permutation(count)]
 

@@ -10,6 +10,7 @@ from torch.nn import functional
 from torch.optim import Optimizer
 
 from underpaint.diffusion.autoencoder import load_autoencoder
+from underpaint.diffusion.backbone import picture_size
 from underpaint.diffusion.bundled import BundledBackbone
 from underpaint.diffusion.encoder import Encoder
 from underpaint.diffusion.restorer import Restorer
@@ -111,14 +112,15 @@ class RisMoeRecipe(LatentRecipe):
 
     def _inversion_distance(self, covers: Tensor, stego: Tensor, rng: np.random.Generator) -> Tensor:
         """Eq. 18, over two steps of inversion to random levels."""
-        *noisier, cleanest = self.backbone.levels
+        trajectory = self.backbone.trajectory(None, picture_size(covers))
+        *noisier, cleanest = trajectory.levels
         path = [
             cleanest,
             *(noisier[i] for i in sorted(rng.choice(len(noisier), 2, replace=False), reverse=True)),
         ]
-        state, predict = torch.cat([covers, stego]), self.backbone.predictor(None)
+        state = torch.cat([covers, stego])
         for start, end in pairwise(path):
-            state = step(state, predict(state, start), start, end)
+            state = step(state, trajectory.predict(state, start), start, end)
         return torch.log1p(state.unflatten(0, (2, -1)).diff(dim=0).square().mean())
 
     @torch.no_grad()
