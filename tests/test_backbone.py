@@ -47,16 +47,17 @@ def test_winograd_is_a_convolution(count, channels, rows, columns):
     )
 
 
-def test_the_autoencoder_computes_what_diffusers_does():
+@pytest.mark.parametrize(("dtype", "allowed"), [(torch.float32, 1e-4), (torch.bfloat16, 0.04)])
+def test_the_autoencoder_computes_what_diffusers_does(dtype, allowed):
     theirs = tiny_models.autoencoder()
-    ours, latents = Autoencoder(theirs.state_dict(), CPU), torch.randn(2, 4, 8, 16)
+    ours, latents = Autoencoder(theirs.state_dict(), CPU, dtype), torch.randn(2, 4, 8, 16)
     pictures = theirs.decode(latents / 0.18215).sample
-    assert relative_error(ours.decode(latents) / 127.5 - 1, pictures) < 1e-4
+    assert relative_error(ours.decode(latents) / 127.5 - 1, pictures) < allowed
     assert (
         relative_error(
             ours.encode(127.5 * (pictures + 1)), 0.18215 * theirs.encode(pictures).latent_dist.mean
         )
-        < 1e-4
+        < allowed
     )
 
 

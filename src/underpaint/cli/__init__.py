@@ -8,6 +8,8 @@ import sys
 def main() -> None:
     # The matrices here are small, and idle BLAS threads spin for more CPU time than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Large pages for torch's tensors, or a fifth of the autoencoder's time goes on page faults.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # Unwinding, as Ctrl-C does, removes a half-written file and stops the workers.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from underpaint.diffusion import winograd
 from underpaint.errors import BadInputError
+from underpaint.neural.devices import quickest_dtype
 from underpaint.neural.hub import fetch
 from underpaint.progress import tracked
 
@@ -26,11 +27,16 @@ _WIDE = 64  # channels from which Winograd's transforms repay themselves
 _RENAMED = {".query.": ".to_q.", ".key.": ".to_k.", ".value.": ".to_v.", ".proj_attn.": ".to_out.0."}
 
 
+def _suits_winograd(planes: Tensor) -> bool:
+    precise = planes.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    return planes.is_cpu and precise and not planes.requires_grad
+
+
 class Autoencoder:
     """Pictures are N x 3 x H x W grey levels, not yet rounded. Latents have about unit variance."""
 
-    def __init__(self, tensors: dict[str, Tensor], device: torch.device) -> None:
-        self.dtype = torch.float16 if device.type == "cuda" else torch.float32
+    def __init__(self, tensors: dict[str, Tensor], device: torch.device, dtype: torch.dtype) -> None:
+        self.dtype = dtype
         self._tensors = {}
         for name, tensor in tensors.items():
             for old, new in _RENAMED.items():
@@ -62,7 +68,7 @@ class Autoencoder:
             elif "attentions" in layer:
                 planes = self._attend(layer, planes)
             elif "upsamplers" in layer:
-                planes = self._convolve(f"{layer}.conv", functional.interpolate(planes, scale_factor=2.0))
+                planes = self._enlarge(f"{layer}.conv", planes)
             else:
                 padded = functional.pad(planes, (0, 1, 0, 1))
                 planes = functional.conv2d(padded, *self._parameters(f"{layer}.conv"), stride=2)
@@ -74,9 +80,18 @@ class Autoencoder:
     def _convolve(self, name: str, planes: Tensor) -> Tensor:
         weight, bias = self._parameters(name)
         wide = weight.shape[-1] == 3 and min(weight.shape[:2]) >= _WIDE
-        if wide and planes.is_cpu and not planes.requires_grad and not torch.is_autocast_enabled("cpu"):
+        if wide and _suits_winograd(planes):
             return winograd.convolve(planes, weight, bias)
         return functional.conv2d(planes, weight, bias, padding=weight.shape[-1] // 2)
+
+    def _enlarge(self, name: str, planes: Tensor) -> Tensor:
+        if _suits_winograd(planes):
+            return self._convolve(name, functional.interpolate(planes, scale_factor=2.0))
+        # A 3x3 kernel meets only four distinct values in a doubled picture, so its taps are summed first.
+        weight, bias = self._parameters(name)
+        summed = functional.avg_pool2d(weight.float(), 2, stride=1, padding=1, divisor_override=1)
+        kernel = summed.flip(2, 3).transpose(0, 1).to(self.dtype)
+        return functional.conv_transpose2d(planes, kernel, bias, stride=2, padding=1)
 
     def _normalise(self, name: str, planes: Tensor) -> Tensor:
         return functional.group_norm(planes, _GROUPS, *self._parameters(name), eps=1e-6)
@@ -102,6 +117,6 @@ class Autoencoder:
 def load_autoencoder(device: torch.device) -> Autoencoder:
     path = fetch(MODEL, [_FILE]) / _FILE
     try:
-        return Autoencoder(safetensors.torch.load_file(path), device)
+        return Autoencoder(safetensors.torch.load_file(path), device, quickest_dtype(device))
     except safetensors.SafetensorError as error:
         raise BadInputError(f"{path} is damaged; delete it and try again") from error

@@ -19,3 +19,11 @@ def device_named(name: str | None) -> torch.device:
     ):
         raise BadInputError(f"this machine has no {name} device that torch can use")
     return device
+
+
+def quickest_dtype(device: torch.device) -> torch.dtype:
+    """A CPU without instructions for bf16 only emulates it, many times slower than fp32."""
+    if device.type == "cuda":
+        return torch.float16
+    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.bfloat16 if native else torch.float32
