@@ -2,7 +2,8 @@
 
 It installs a built wheel, and the repository's git URL, and runs every `sh` and `python` block of the README
 and the docs as printed: each page in a new folder of sample files. Without the neural extra, a command may
-also fail by saying that it needs it. Commands for a clone, such as `pip install .`, are left out.
+also fail by saying that it needs it. Commands for a clone, such as `pip install .`, are left out, and so is
+the conversion of LPIPS's weights, which runs in its authors' package.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INSTALLS = ("wheel", "wheel[neural]", "git", "git[neural]")
-IN_A_CLONE = re.compile(r"pip install|scripts/|\.ci/|git clone|benchmarks/")
+ELSEWHERE = re.compile(r"pip install \.\s|scripts/|\.ci/|git clone|benchmarks/|import lpips")
 SLOW = re.compile(r"underpaint (train|bench)\b")
 NEEDS_EXTRA = re.compile(r"needs the (\w+) extra")
 OUTPUT = re.compile(r"-o (\S+)")
@@ -33,7 +34,8 @@ pathlib.Path("notes.txt").write_text("Meet at noon, by the old lighthouse.")
 for folder in ("photos", "my-photos", "cid22", "clic2025", "coco"):
     pathlib.Path(folder).mkdir()
     for name, photo in ("coffee", coffee), ("cat", cat):
-        photo.save(f"{folder}/{name}.jpg", quality=92)
+        for left in range(0, 40 if folder == "my-photos" else 1, 10):  # a detector needs eight
+            photo.crop((left, 0, *photo.size)).save(f"{folder}/{name}{left or ''}.jpg", quality=92)
 """
 
 
@@ -100,7 +102,7 @@ def try_page(page, folder, environment, arguments, *, neural):
     """Yields a verdict for each command."""
     lacking = set()  # what the commands that did not finish would have made
     for command in commands_in(page):
-        unwanted = any(pattern.search(command) for pattern in (IN_A_CLONE, *arguments.skip))
+        unwanted = any(pattern.search(command) for pattern in (ELSEWHERE, *arguments.skip))
         if unwanted or lacking & set(re.split(r"[\s/]", OUTPUT.sub("", command))):
             verdict = "skipped"
         else:
@@ -138,7 +140,7 @@ def main():
         for kind in arguments.installs:
             print(kind, flush=True)
             install(kind, venv, clone)
-            samples.mkdir()
+            shutil.copytree(clone / "examples", samples / "examples")
             subprocess.run([venv / "bin/python", "-c", SAMPLES], cwd=samples, env=environment, check=True)
             for page in (page for page in pages if page.name in (arguments.pages or [page.name])):
                 folder = shutil.copytree(samples, Path(scratch, kind, page.stem))

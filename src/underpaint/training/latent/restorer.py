@@ -18,7 +18,9 @@ from underpaint.training.latent.pictures import LATENT_SIDE, Painter, marked
 from underpaint.training.photos import PhotoSet
 
 _CROP = 32
-_COPIES = 4  # of each picture, for each encoder
+# Readings of each picture for one by the autoencoder's encoder. With as many of each, it learns to sharpen
+# what the small encoder had right.
+_SMALL_READINGS = 4
 
 
 def labels_of(kinds: list[str], count: int, device: torch.device) -> Tensor:
@@ -43,9 +45,7 @@ class RestorerRecipe(LatentRecipe):
         rows = []
         for clean in latents.split(painter.batch):
             pictures = painter.decode(clean)
-            for encode in (Encoder.load(weights, self.device), painter.encode) * (
-                _COPIES if self.on_gpu else 1
-            ):
+            for encode in [Encoder.load(weights, self.device)] * _SMALL_READINGS + [painter.encode]:
                 kinds = random_kinds(rng)
                 rows.append(
                     (clean, encode(damaged(pictures, kinds, rng)), labels_of(kinds, len(clean), self.device))
