@@ -14,7 +14,7 @@ from underpaint.payload.keys import Key
 from underpaint.payload.seal import seal, unseal
 from underpaint.payload.signs import from_signs, to_signs
 
-_SOFTEST, _LOUDER = 0.75, 0.9
+_SOFTEST, _LOUDER = 0.85, 0.9
 _TRUST = 0.7  # Reveal is too sure of itself on soft photos, and the decoder minds that more than doubt
 
 
