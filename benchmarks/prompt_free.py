@@ -55,13 +55,12 @@ def pictures(photos, scratch, keep=None):
     own, others = alike.diagonal(), alike[~torch.eye(len(alike), dtype=torch.bool)]
     doubt = own.std() / len(own) ** 0.5
     print(f"ViT similarity: own {own.mean():.4f} +- {doubt:.4f}, others {others.mean():.4f}")
-    for step, channels in (1, ["none", "jpeg:50"]), (3, ATTACKS):  # a reveal takes seconds
-        chosen = list(zip(secrets, paths, strict=True))[::step]
-        row("Channel", f"Found, of {len(chosen)}", "PSNR", "SSIM")
-        for channel in channels:
-            pairs = [(secret, got.image) for secret, path in chosen if (got := revealed(path, channel))]
-            scores = np.mean([(psnr(*pair), ssim(*pair)) for pair in pairs] or [(np.nan, np.nan)], axis=0)
-            row(channel, len(pairs), f"{scores[0]:.2f}", f"{scores[1]:.3f}")
+    row("Channel", f"Found, of {len(paths)}", "PSNR", "SSIM")
+    for channel in ATTACKS:
+        found = (revealed(path, channel) for path in paths)
+        pairs = [(secret, got.image) for secret, got in zip(secrets, found, strict=True) if got]
+        scores = np.mean([(psnr(*pair), ssim(*pair)) for pair in pairs] or [(np.nan, np.nan)], axis=0)
+        row(channel, len(pairs), f"{scores[0]:.2f}", f"{scores[1]:.3f}")
 
 
 def exact(photos, scratch):
@@ -163,7 +162,7 @@ def as_sent(link, secret, nonce):
 
 
 def ablations(photos, scratch, keep, runs=None):
-    """On every sixth picture that `pictures` kept. RUNS has a folder for each other CACM to compare.
+    """On every second picture that `pictures` kept. RUNS has a folder for each other CACM to compare.
 
     The starting noise is white whichever CACM made it, so each other one gets the error that ours met.
     """
@@ -176,7 +175,7 @@ def ablations(photos, scratch, keep, runs=None):
         }
         unsteered, blind = Link(backbone, Options(), link.key), backbone.trajectory(None, SIZE).predict
         unsteered.trajectory = lambda prior, size: replace(link.trajectory(prior, size), predict=blind)
-        for number, secret in list(enumerate(centre_squares(photos, 512)))[::6]:
+        for number, secret in list(enumerate(centre_squares(photos, 512)))[::2]:
             path, other = keep / f"picture-{number}.png", scratch / "picture.png"
             nonce = link.receive(read_picture(path), SIZE).header.nonce
             with patch.object(link_module, "fresh_nonce", return_value=nonce):  # for the same reference

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from itertools import dropwhile
 from unittest.mock import patch
 
 import numpy as np
@@ -12,6 +13,7 @@ import underpaint
 from underpaint.diffusion import autoencoder
 from underpaint.methods import ris_moe
 from underpaint.methods.base import Options
+from underpaint.methods.generated import choice_of
 from underpaint.methods.ris_moe import METHOD
 from underpaint.methods.ris_moe.header import BUNDLED, STRONGEST, Header
 from underpaint.methods.ris_moe.link import Link
@@ -44,6 +46,12 @@ def arrives(path, channel, secret):
         return False
 
 
+def nonces(number):
+    """The first picks the reference of this number, so that easy and hard ones count alike."""
+    candidates = (bytes([number, attempt] * 4) for attempt in range(256))
+    return dropwhile(lambda nonce: choice_of(OWN_KEY.derive("body", nonce)) % COUNT != number, candidates)
+
+
 def plain(link, photos):
     """The cover with nothing in it. Painting is slow, so the parts of this benchmark share their covers."""
     if not (path := photos / f"plain-{link.header.nonce.hex()}.png").exists():
@@ -51,15 +59,13 @@ def plain(link, photos):
     return read_picture(path)
 
 
-def exact(photos, scratch, length=256, count=COUNT):
+def exact(photos, scratch, length=256):
     """Whole calls. A picture that hide refuses counts as lost."""
     pictures, figures = [], []
-    for number in range(count):
+    for number in range(COUNT):
         secret, path = rng.bytes(length), photos / f"{length}-{number}.png"
         try:
-            with patch.object(
-                ris_moe, "fresh_nonce", side_effect=[bytes([number, attempt] * 4) for attempt in range(9)]
-            ):
+            with patch.object(ris_moe, "fresh_nonce", side_effect=nonces(number)):
                 underpaint.hide(secret, passphrase=KEY, method="ris-moe", output=path, force=True)
         except underpaint.UnderpaintError:
             continue
@@ -71,7 +77,7 @@ def exact(photos, scratch, length=256, count=COUNT):
         figures.append([fidelity, through_all, *(arrives(path, channel, secret) for channel in BEYOND)])
         row(path.name, f"strength {header.strength}", *np.round(figures[-1], 1))
     fidelity, *counts = np.sum(figures, axis=0)
-    row("Bytes", f"Hidden of {count}", "PSNR", "Through all six", *BEYOND)
+    row("Bytes", f"Hidden of {COUNT}", "PSNR", "Through all six", *BEYOND)
     row(length, len(figures), f"{fidelity / len(figures):.1f}", *map(int, counts))
     save_sheet(
         [pictures[top : top + 4] for top in range(0, len(pictures), 4)], 256, photos / f"sheet-{length}.jpg"
@@ -79,7 +85,7 @@ def exact(photos, scratch, length=256, count=COUNT):
 
 
 def full(photos, scratch):
-    exact(photos, scratch, underpaint.capacity(method="ris-moe").bytes, count=4)
+    exact(photos, scratch, underpaint.capacity(method="ris-moe").bytes)
 
 
 def saved(picture, path):
@@ -96,10 +102,10 @@ def logits(link, path, channel, encode):
     ]
 
 
-def messages(backbone, count):
+def messages(backbone):
     """A cover, and a sign for each of its values. They are the same in every run."""
-    for number in range(count):
-        link = Link(backbone, Options(), OWN_KEY, replace(STRONG, nonce=bytes([number, 0] * 4)))
+    for number in range(COUNT):
+        link = Link(backbone, Options(), OWN_KEY, replace(STRONG, nonce=next(nonces(number))))
         yield number, link, backbone.keyed_noise(link.key, SIZE).sign()
 
 
@@ -118,7 +124,7 @@ def raw(photos, scratch):
     accuracies, fidelities = {channel: [] for channel in SINGLE + COMBINED}, []
     with METHOD.running(Options()) as backbone:
         small = backbone.perceive
-        for number, link, signs in messages(backbone, COUNT):
+        for number, link, signs in messages(backbone):
             paths = [
                 saved(picture, photos / f"raw-{number}-{turn}.png")
                 for turn, picture in enumerate(link.paintings(signs))
@@ -143,11 +149,11 @@ def raw(photos, scratch):
 
 
 def ablations(photos, scratch):
-    """On the first pictures that `raw` painted once. Parts are switched off, and nothing is retrained."""
+    """On the pictures that `raw` painted once. Parts are switched off, and nothing is retrained."""
     accuracies = {channel: [] for channel in ABLATED}
     with METHOD.running(Options()) as backbone:
         small, own = backbone.perceive, backbone.encode
-        for number, link, signs in messages(backbone, 4):
+        for number, link, signs in messages(backbone):
             # Handing the transform its own inverse's output leaves the signs as they are.
             transform, whole = link.networks.transform, photos / f"raw-{number}-0.png"
             untransformed = saved(
