@@ -2,7 +2,6 @@
 
 import io
 import time
-from itertools import product
 
 import numpy as np
 from common import centre_squares, photo_paths, row, run_part
@@ -15,7 +14,6 @@ from underpaint.lab.controls import LSB_MATCHING, with_random_bits
 from underpaint.lab.detection import cross_validate
 from underpaint.lab.inspection import inspect
 from underpaint.lab.store import central_square
-from underpaint.methods.ris_moe.header import Header
 from underpaint.pictures import format_named, read_picture
 
 PNG, JPEG = format_named("png"), format_named("jpeg")
@@ -39,22 +37,6 @@ def _rich_error(clean, marked):
         *(np.array([features.rich(picture) for picture in part]) for part in (clean, marked))
     )
     return f"{found.error:.3f} [{found.error_interval[0]:.2f}, {found.error_interval[1]:.2f}]"
-
-
-def quarters(photos, scratch):
-    """`ris-moe` against its own covers, each cut in four. PHOTOS is the folder of `ris_moe.py exact`."""
-    key, pairs, rng = (
-        underpaint.Key.from_passphrase("benchmark").derive("ris-moe"),
-        [],
-        np.random.default_rng(0),
-    )
-    for marked in map(read_picture, sorted(set(photos.glob("256-*.png")) - set(photos.glob("*.shared.png")))):
-        clean = read_picture(photos / f"plain-{Header.read(marked, key).nonce.hex()}.png")
-        for left, top in product((0, 256), repeat=2):
-            pairs.append([each.crop((left, top, left + 256, top + 256)) for each in (clean, marked)])
-    clean, marked = zip(*pairs, strict=True)
-    control = [with_random_bits(LSB_MATCHING, cover, None, rng) for cover in clean]
-    row(len(pairs), *(_rich_error(clean, part) for part in (marked, control)))
 
 
 def giveaway(photos, scratch):
@@ -91,4 +73,4 @@ def jpeg(photos, scratch, count=120, side=192, payload=0.05):
 
 
 if __name__ == "__main__":
-    run_part([lowest_bits, quarters, giveaway, jpeg], __doc__)
+    run_part([lowest_bits, giveaway, jpeg], __doc__)

@@ -12,7 +12,7 @@ from underpaint.diffusion.autoencoder import LATENT_CHANNELS
 from underpaint.neural.weights import Network
 
 SIDES = 36, 72, 128  # in latents, which cannot be resized as pixels can
-_SHIFT = 4  # at most this far off centre, so that the subject stays in the picture
+_SHIFT = 4  # views move at most this far each way, so that the subject stays in the picture
 
 
 class Reference(NamedTuple):
@@ -33,7 +33,7 @@ class References(Network):
 
     def view(self, choice: int, rows: int, columns: int) -> Reference:
         """`choice` picks the photo, and then how far down and across it is cut."""
-        latents, embeddings = self._middles(rows, columns)
+        latents, embeddings = self._regions(rows, columns)
         choice, number = divmod(choice, len(latents))
         choice, top = divmod(choice, latents.shape[2] - rows + 1)
         left = choice % (latents.shape[3] - columns + 1)
@@ -43,16 +43,16 @@ class References(Network):
 
     def nearest(self, latents: Tensor) -> tuple[float, int]:
         """The cosine between these latents and the view most like them, and that view's choice."""
-        middles = self._middles(*latents.shape[2:]).latents
+        regions = self._regions(*latents.shape[2:]).latents
         with torch.autocast(latents.device.type, enabled=False):
-            energies = functional.conv2d(middles.square(), torch.ones_like(latents))
-            cosines = functional.conv2d(middles, latents) / (energies.sqrt() * latents.norm())
+            energies = functional.conv2d(regions.square(), torch.ones_like(latents))
+            cosines = functional.conv2d(regions, latents) / (energies.sqrt() * latents.norm())
         likeness, choice = cosines[:, 0].permute(2, 1, 0).flatten().max(0)
         return likeness.item(), int(choice)
 
-    def _middles(self, rows: int, columns: int) -> Reference:
-        """Every photo, cut down to the part that views of this size come from."""
+    def _regions(self, rows: int, columns: int) -> Reference:
+        """The part of every photo that views of this size come from. It is at the top, where heads are."""
         side = min(side for side in SIDES if side >= max(rows, columns))
-        top, left = (max((side - length) // 2 - _SHIFT, 0) for length in (rows, columns))
-        latents = self.get_buffer(f"latents_{side}")[..., top : side - top, left : side - left]
+        left = max((side - columns) // 2 - _SHIFT, 0)
+        latents = self.get_buffer(f"latents_{side}")[..., : rows + 2 * _SHIFT, left : side - left]
         return Reference(latents, self.get_buffer(f"embeddings_{side}"))
