@@ -22,9 +22,10 @@ def test_a_frozen_text_opens(frozen_key, name):
     assert reveal(FROZEN / name, passphrase=frozen_key).text == TEXT
 
 
-@pytest.mark.parametrize("method", ["ris-moe", "prompt-free"])
-def test_a_frozen_generated_text_opens(frozen_key, method):
-    assert reveal(FROZEN / f"{method}.jpg", passphrase=frozen_key, method=method).text == TEXT
+@pytest.mark.parametrize("name", ["ris-moe", "ris-moe.wide", "ris-moe.strip", "prompt-free"])
+def test_a_frozen_generated_text_opens(frozen_key, name):
+    method = name.partition(".")[0]
+    assert reveal(FROZEN / f"{name}.jpg", passphrase=frozen_key, method=method).text == TEXT
 
 
 def test_a_frozen_grown_picture_opens(frozen_key):

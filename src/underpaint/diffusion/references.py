@@ -51,8 +51,10 @@ class References(Network):
         return likeness.item(), int(choice)
 
     def _regions(self, rows: int, columns: int) -> Reference:
-        """The part of every photo that views of this size come from. It is at the top, where heads are."""
+        """The part of every photo that views of this size come from."""
         side = min(side for side in SIDES if side >= max(rows, columns))
-        left = max((side - columns) // 2 - _SHIFT, 0)
-        latents = self.get_buffer(f"latents_{side}")[..., : rows + 2 * _SHIFT, left : side - left]
+        top, left = (max((side - length) // 2 - _SHIFT, 0) for length in (rows, columns))
+        if 2 * rows >= side:  # keeps the heads; a thinner strip of the top is too blurred to carry much
+            top = 0
+        latents = self.get_buffer(f"latents_{side}")[..., top : top + rows + 2 * _SHIFT, left : side - left]
         return Reference(latents, self.get_buffer(f"embeddings_{side}"))

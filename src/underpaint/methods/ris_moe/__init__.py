@@ -19,8 +19,14 @@ from underpaint.pictures import FileFormat, Photo
 
 # Code rates, and the strength at which each outlasts the default channels. The last is the capacity.
 _RATES, _STRENGTHS = (0.05, 0.133, 0.51), (0, 60, 215)
+_LARGE_ABOVE, _LARGE_SHARE = 576, 0.8
 _ATTEMPTS = 3
 _SOURCES = {BUNDLED: "without --backbone or --cover", BACKBONE: "with --backbone", PHOTO: "with --cover"}
+
+
+def _useful_values(size: tuple[int, int]) -> float:
+    """The references for large pictures are smoother, and hold less for their area."""
+    return value_count(size) * (_LARGE_SHARE if max(size) > _LARGE_ABOVE else 1)
 
 
 def _source(options: Options) -> int:
@@ -46,7 +52,7 @@ class RisMoeMethod(GeneratedMethod):
     )
 
     def sealed_bits(self, size: tuple[int, int]) -> float:
-        return _RATES[-1] * value_count(size)
+        return _RATES[-1] * _useful_values(size)
 
     def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
         size, source = cover.image.size, _source(options)
@@ -55,7 +61,7 @@ class RisMoeMethod(GeneratedMethod):
             if len(packed) > self.room(size):
                 raise NoRoomError(self.room(size))
             length = len(packed) + TAG_BYTES
-            gentlest = np.interp(8 * length / value_count(size), _RATES, _STRENGTHS)
+            gentlest = np.interp(8 * length / _useful_values(size), _RATES, _STRENGTHS)
             with self.running(options) as backbone:
                 from underpaint.methods.ris_moe.link import Link, weights_name
 
