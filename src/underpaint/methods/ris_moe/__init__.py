@@ -19,7 +19,7 @@ from underpaint.pictures import FileFormat, Photo
 
 # Code rates, and the strength at which each outlasts the default channels. The last is the capacity.
 _RATES, _STRENGTHS = (0.05, 0.133, 0.51), (0, 60, 215)
-_LARGE_ABOVE, _LARGE_SHARE = 576, 0.8
+_LARGE_ABOVE, _LARGE_SHARE = 576, 0.65
 _ATTEMPTS = 3
 _SOURCES = {BUNDLED: "without --backbone or --cover", BACKBONE: "with --backbone", PHOTO: "with --cover"}
 
