@@ -12,9 +12,9 @@ from common import centre_squares, row, run_part
 from PIL import Image
 
 import underpaint
-from underpaint.analog.inference import decode, encode
-from underpaint.analog.skip_path import SkipPath
-from underpaint.analog.tensors import to_key_tile
+from underpaint.carriers.analog.inference import decode, encode
+from underpaint.carriers.analog.skip_path import SkipPath
+from underpaint.carriers.analog.tensors import to_key_tile
 from underpaint.methods import method_named
 from underpaint.metrics import psnr, ssim
 from underpaint.neural.photos import to_batch
@@ -83,7 +83,7 @@ def speed(photos, scratch):
 
     def whole(method, weights):
         hidden = underpaint.hide(secret, cover, passphrase=KEY, method=method.name, weights=weights)
-        original = cover if method.needs_cover_to_reveal else None
+        original = cover if method.receiver_needs else None
         underpaint.reveal(hidden, passphrase=KEY, method=method.name, cover=original, weights=weights)
 
     for name in NEURAL:

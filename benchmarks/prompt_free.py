@@ -12,13 +12,13 @@ from PIL import Image
 from scipy.fft import dctn, idctn
 
 import underpaint
-from underpaint.diffusion import vit
-from underpaint.diffusion.inversion import calibrate, invert
+from underpaint.carriers.diffusion import vit
+from underpaint.carriers.diffusion.inversion import calibrate, invert
 from underpaint.methods.base import Options
 from underpaint.methods.prompt_free import METHOD, noise
-from underpaint.methods.prompt_free import link as link_module
+from underpaint.methods.prompt_free import transceiver as transceiver_module
 from underpaint.methods.prompt_free.header import SHIPPED_PRIOR
-from underpaint.methods.prompt_free.link import CORRECTIONS, TOLERANCE, Link, Reading
+from underpaint.methods.prompt_free.transceiver import CORRECTIONS, TOLERANCE, Reading, Transceiver
 from underpaint.metrics import psnr, ssim
 from underpaint.neural.photos import to_batch
 from underpaint.pictures import digest, read_picture
@@ -121,9 +121,9 @@ def ceilings(photos, scratch):
     row(*np.mean(figures, axis=0).round(2))
 
 
-def variants(link):
+def variants(transceiver):
     """Each is a part of the receiver swapped for something else."""
-    backbone = link.backbone
+    backbone = transceiver.backbone
 
     no_restorer, own = (
         patch.object(backbone, "restore", lambda latents: latents),
@@ -131,10 +131,12 @@ def variants(link):
     )
     return {
         "whole": [],
-        "unconditional recovery": [patch.object(link, "priors", lambda header: [])],
+        "unconditional recovery": [patch.object(transceiver, "priors", lambda header: [])],
         "without TCM": [
             patch.object(
-                link_module, "calibrate", lambda trajectory, latents, **limits: invert(trajectory, latents)
+                transceiver_module,
+                "calibrate",
+                lambda trajectory, latents, **limits: invert(trajectory, latents),
             )
         ],
         "without the restorer": [no_restorer],
@@ -151,14 +153,14 @@ def cache_last(encode):
     )
 
 
-def score(link, secret, reading):
-    return psnr(secret, link.to_picture(reading)), -10 * np.log10(reading.variance)
+def score(transceiver, secret, reading):
+    return psnr(secret, transceiver.to_picture(reading)), -10 * np.log10(reading.variance)
 
 
-def as_sent(link, secret, nonce):
-    start = link.starting_noise(secret, SIZE, nonce, SHIPPED_PRIOR)
-    header = noise.read_header(start, link.key)
-    return Reading(header, *noise.read_body([start], header, link.key), True)
+def as_sent(transceiver, secret, nonce):
+    start = transceiver.starting_noise(secret, SIZE, nonce, SHIPPED_PRIOR)
+    header = noise.read_header(start, transceiver.key)
+    return Reading(header, *noise.read_body([start], header, transceiver.key), True)
 
 
 def ablations(photos, scratch, keep, runs=None):
@@ -168,32 +170,37 @@ def ablations(photos, scratch, keep, runs=None):
     """
     table = defaultdict(list)
     with METHOD.running(Options()) as backbone:
-        link = Link(backbone, Options(), KEY.derive("prompt-free"))
+        transceiver = Transceiver(backbone, Options(), KEY.derive("prompt-free"))
         others = {
-            run.name: Link(backbone, Options(weights=run), link.key)
+            run.name: Transceiver(backbone, Options(weights=run), transceiver.key)
             for run in sorted(runs.iterdir() if runs else ())
         }
-        unsteered, blind = Link(backbone, Options(), link.key), backbone.trajectory(None, SIZE).predict
-        unsteered.trajectory = lambda prior, size: replace(link.trajectory(prior, size), predict=blind)
+        unsteered, blind = (
+            Transceiver(backbone, Options(), transceiver.key),
+            backbone.trajectory(None, SIZE).predict,
+        )
+        unsteered.trajectory = lambda prior, size: replace(transceiver.trajectory(prior, size), predict=blind)
         for number, secret in list(enumerate(centre_squares(photos, 512)))[::2]:
             path, other = keep / f"picture-{number}.png", scratch / "picture.png"
-            nonce = link.receive(read_picture(path), SIZE).header.nonce
-            with patch.object(link_module, "fresh_nonce", return_value=nonce):  # for the same reference
+            nonce = transceiver.receive(read_picture(path), SIZE).header.nonce
+            with patch.object(
+                transceiver_module, "fresh_nonce", return_value=nonce
+            ):  # for the same reference
                 unsteered.send(secret, SIZE).save(other)
-            sent = as_sent(link, secret, nonce)
+            sent = as_sent(transceiver, secret, nonce)
             for channel in "none", "jpeg:50":
                 arrived, readings = read_picture(shared(path, channel)), {}
-                for name, swaps in variants(link).items():
+                for name, swaps in variants(transceiver).items():
                     with ExitStack() as stack:
                         for each in swaps:
                             stack.enter_context(each)
-                        readings[name] = link.receive(arrived, SIZE)
+                        readings[name] = transceiver.receive(arrived, SIZE)
                 readings["without SADM's embedding"] = unsteered.receive(
                     read_picture(shared(other, channel)), SIZE
                 )
                 readings["CACM with no picture between"] = sent
                 for name, reading in readings.items():
-                    table[name].append(score(link, secret, reading))
+                    table[name].append(score(transceiver, secret, reading))
                 for name, each in others.items():
                     theirs, ours = as_sent(each, secret, nonce), readings["whole"]
                     noisy = theirs._replace(body=theirs.body + ours.body - sent.body, variance=ours.variance)

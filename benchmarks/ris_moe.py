@@ -3,22 +3,22 @@
 import time
 from dataclasses import replace
 from itertools import dropwhile
-from unittest.mock import patch
+from unittest.mock import Mock
 
 import numpy as np
 import torch
 from common import row, run_part, save_sheet, shared
 
 import underpaint
-from underpaint.diffusion import autoencoder
-from underpaint.methods import ris_moe
+from underpaint.carriers.diffusion import autoencoder
 from underpaint.methods.base import Options
 from underpaint.methods.generated import choice_of
 from underpaint.methods.ris_moe import METHOD
 from underpaint.methods.ris_moe.header import BUNDLED, STRONGEST, Header
-from underpaint.methods.ris_moe.link import Link
+from underpaint.methods.ris_moe.transceiver import Transceiver
 from underpaint.metrics import psnr
 from underpaint.neural.photos import to_picture
+from underpaint.payload.seal import nonces_from
 from underpaint.pictures import format_named, read_picture
 
 COUNT, SIZE = 16, (512, 512)
@@ -35,7 +35,7 @@ SINGLE = [
 COMBINED = ["rescale:1.5+gauss:3+jpeg:90", "median:3+rescale:0.5+gauss:3", "resize:0.75+jpeg:70"]
 BEYOND = ["jpeg:30", "webp:75", "noise:12.75", "resize:0.5+jpeg:70", "median:5"]
 ABLATED = ["none", "jpeg:50", "noise:12.75"]
-STRONG = Header(bytes(8), bytes(2), BUNDLED, SIZE, STRONGEST, 0)
+STRONG = Header(bytes(2), BUNDLED, (8, 8), STRONGEST, 0)
 rng = np.random.default_rng(1)
 
 
@@ -52,10 +52,10 @@ def nonces(number):
     return dropwhile(lambda nonce: choice_of(OWN_KEY.derive("body", nonce)) % COUNT != number, candidates)
 
 
-def plain(link, photos):
+def plain(transceiver, photos):
     """The cover with nothing in it. Painting is slow, so the parts of this benchmark share their covers."""
-    if not (path := photos / f"plain-{link.header.nonce.hex()}.png").exists():
-        link.backbone.decode(link.cover).save(path)
+    if not (path := photos / f"plain-{transceiver.header.nonce.hex()}.png").exists():
+        transceiver.backbone.decode(transceiver.cover).save(path)
     return read_picture(path)
 
 
@@ -65,14 +65,14 @@ def exact(photos, scratch, length=256):
     for number in range(COUNT):
         secret, path = rng.bytes(length), photos / f"{length}-{number}.png"
         try:
-            with patch.object(ris_moe, "fresh_nonce", side_effect=nonces(number)):
+            with nonces_from(Mock(side_effect=nonces(number))):
                 underpaint.hide(secret, passphrase=KEY, method="ris-moe", output=path, force=True)
         except underpaint.UnderpaintError:
             continue
         pictures.append(read_picture(path))
         header = Header.read(pictures[-1], OWN_KEY)
         with METHOD.running(Options()) as backbone:
-            fidelity = psnr(plain(Link(backbone, Options(), OWN_KEY, header), photos), pictures[-1])
+            fidelity = psnr(plain(Transceiver(backbone, Options(), OWN_KEY, header), photos), pictures[-1])
         through_all = all(arrives(path, channel, secret) for channel in METHOD.default_channels)
         figures.append([fidelity, through_all, *(arrives(path, channel, secret) for channel in BEYOND)])
         row(path.name, f"strength {header.strength}", *np.round(figures[-1], 1))
@@ -93,20 +93,20 @@ def saved(picture, path):
     return path
 
 
-def logits(link, path, channel, encode):
+def logits(transceiver, path, channel, encode):
     """With the restorer, and without it."""
     latents = encode(read_picture(shared(path, channel)).resize(SIZE))
     return [
-        link.networks.reveal(each, link.cover, link.strength, link.boost)
-        for each in (link.backbone.restore(latents), latents)
+        transceiver.networks.reveal(each, transceiver.cover, transceiver.strength, transceiver.boost)
+        for each in (transceiver.backbone.restore(latents), latents)
     ]
 
 
 def messages(backbone):
     """A cover, and a sign for each of its values. They are the same in every run."""
     for number in range(COUNT):
-        link = Link(backbone, Options(), OWN_KEY, replace(STRONG, nonce=next(nonces(number))))
-        yield number, link, backbone.keyed_noise(link.key, SIZE).sign()
+        transceiver = Transceiver(backbone, Options(), OWN_KEY, replace(STRONG, nonce=next(nonces(number))))
+        yield number, transceiver, backbone.keyed_noise(transceiver.key, SIZE).sign()
 
 
 def right(signs, readings):
@@ -124,19 +124,22 @@ def raw(photos, scratch):
     accuracies, fidelities = {channel: [] for channel in SINGLE + COMBINED}, []
     with METHOD.running(Options()) as backbone:
         small = backbone.perceive
-        for number, link, signs in messages(backbone):
+        for number, transceiver, signs in messages(backbone):
             paths = [
                 saved(picture, photos / f"raw-{number}-{turn}.png")
-                for turn, picture in enumerate(link.paintings(signs))
+                for turn, picture in enumerate(transceiver.paintings(signs))
             ]
             fidelities.append(
-                [psnr(plain(link, photos), read_picture(path)) for path in (paths[0], paths[-1])]
+                [psnr(plain(transceiver, photos), read_picture(path)) for path in (paths[0], paths[-1])]
             )
             for channel, found in accuracies.items():
                 found.append(
                     right(
                         signs,
-                        [*logits(link, paths[-1], channel, small), logits(link, paths[0], channel, small)[0]],
+                        [
+                            *logits(transceiver, paths[-1], channel, small),
+                            logits(transceiver, paths[0], channel, small)[0],
+                        ],
                     )
                 )
             row(
@@ -153,17 +156,17 @@ def ablations(photos, scratch):
     accuracies = {channel: [] for channel in ABLATED}
     with METHOD.running(Options()) as backbone:
         small, own = backbone.perceive, backbone.encode
-        for number, link, signs in messages(backbone):
+        for number, transceiver, signs in messages(backbone):
             # Handing the transform its own inverse's output leaves the signs as they are.
-            transform, whole = link.networks.transform, photos / f"raw-{number}-0.png"
+            transform, whole = transceiver.networks.transform, photos / f"raw-{number}-0.png"
             untransformed = saved(
-                next(link.paintings(transform(signs, inverse=True))), scratch / "picture.png"
+                next(transceiver.paintings(transform(signs, inverse=True))), scratch / "picture.png"
             )
             for channel, found in accuracies.items():
                 readings = (
-                    *logits(link, whole, channel, small),
-                    *map(transform, logits(link, untransformed, channel, small)),
-                    *logits(link, whole, channel, own),
+                    *logits(transceiver, whole, channel, small),
+                    *map(transform, logits(transceiver, untransformed, channel, small)),
+                    *logits(transceiver, whole, channel, own),
                 )
                 found.append(right(signs, readings))
     print_means(
@@ -202,7 +205,7 @@ def speed(photos, scratch):
             networks.reveal(backbone.restore(received), cover(backbone), strength)
 
     with METHOD.running(Options(device="cpu")) as backbone:
-        networks = Link(backbone, Options(), KEY, STRONG).networks
+        networks = Transceiver(backbone, Options(), KEY, STRONG).networks
         autoencoder.load_autoencoder(backbone.device)
     for job in ours, theirs, ours, theirs:
         started = time.perf_counter()

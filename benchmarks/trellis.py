@@ -7,9 +7,9 @@ from common import centre_squares, row, run_part
 from scipy import optimize, special
 
 import underpaint
+from underpaint.carriers.trellis.code import WET
 from underpaint.methods.stealth.covers import Pixels
 from underpaint.pictures import Photo
-from underpaint.trellis.code import WET
 
 
 def least_cost(costs, bits):

@@ -23,16 +23,18 @@ from PIL import Image
 
 with atheris.instrument_imports(include=["underpaint"]):
     from underpaint import api
-    from underpaint.analog import header as analog
+    from underpaint.carriers.analog import header as analog
+    from underpaint.carriers.diffusion.bundled import BundledBackbone
+    from underpaint.carriers.spectral import layout as spectral
+    from underpaint.carriers.trellis import frame
     from underpaint.channels import SERVICES, Channel
-    from underpaint.diffusion.bundled import BundledBackbone
     from underpaint.errors import UnderpaintError
     from underpaint.methods import method_named
     from underpaint.methods.base import Options
     from underpaint.methods.generated import value_count
     from underpaint.methods.prompt_free import header as prompt_free
     from underpaint.methods.prompt_free import noise
-    from underpaint.methods.prompt_free.link import Link, Reading
+    from underpaint.methods.prompt_free.transceiver import Reading, Transceiver
     from underpaint.methods.ris_moe import header as ris_moe
     from underpaint.payload.keys import Key
     from underpaint.payload.pack import pack, unpack
@@ -40,8 +42,6 @@ with atheris.instrument_imports(include=["underpaint"]):
     from underpaint.payload.signs import from_signs
     from underpaint.pictures import digest, format_named, read_photo
     from underpaint.pictures.coefficients import Coefficients
-    from underpaint.spectral import layout as spectral
-    from underpaint.trellis import frame
 
 KEY, NONCE = Key(bytes(32)), bytes(8)
 NOISE = Image.frombytes("RGB", (32, 32), KEY.stream(32 * 32 * 3).tobytes())
@@ -56,19 +56,21 @@ def spectral_header(source):
 
 def trellis_header(source):
     plane_bits = tuple(source.ConsumeUInt(4) >> source.ConsumeIntInRange(0, 31) for _ in range(3))
-    sent = frame.Header(NONCE, source.ConsumeUInt(1), plane_bits)
+    sent = frame.Header(source.ConsumeUInt(1), plane_bits, nonce=NONCE)
     parities = np.zeros(2 * frame.HEADER_BITS, np.uint8)
-    header = frame.read_header(frame.header_flips(parities, parities + np.float32(1), sent, KEY), KEY)
     samples = KEY.stream(source.ConsumeIntInRange(1, 1 << 16))
-    frame.read_body(lambda bits: samples[: frame.SAMPLES_PER_BIT * bits], len(samples), header, KEY)
+    header = frame.read_header(
+        frame.header_flips(parities, parities + np.float32(1), sent, KEY), KEY, len(samples)
+    )
+    frame.read_body(lambda bits: samples[: frame.SAMPLES_PER_BIT * bits], header, KEY)
 
 
 def analog_header(source):
     method = method_named(source.PickValueInList(["unet", "digdh"]))
     size = tuple(source.ConsumeUInt(4) >> source.ConsumeIntInRange(0, 31) for _ in range(2))
-    levels = (np.frombuffer(source.ConsumeBytes(count), np.uint8) for count in (8, 192, 192))
-    header = analog.Header(NONCE, method.load(None).fingerprint, size, source.ConsumeBool(), *levels)
-    samples, cover = np.array(NOISE), NOISE if method.needs_cover_to_reveal else None
+    levels = (source.ConsumeBytes(count) for count in (8, 192, 192))
+    header = analog.Header(method.load(None).fingerprint, size, source.ConsumeBool(), *levels, nonce=NONCE)
+    samples, cover = np.array(NOISE), NOISE if method.receiver_needs else None
     analog.write_header(samples.reshape(-1), header, KEY.derive(method.name, digest(cover) if cover else b""))
     api.reveal(samples, passphrase=KEY, method=method.name, cover=cover)
 
@@ -81,13 +83,13 @@ def header(data):
 def prompt_free_header(source):
     key = KEY.derive("prompt-free")
     data = NONCE + key.derive("fields", NONCE).mask(source.ConsumeBytes(11).ljust(11, b"\0"))
-    header = prompt_free.Header.from_bytes(data + prompt_free._tag(key, data), key)
+    header = prompt_free.Header.from_bytes(data + prompt_free.Header.tag(key, data), key)
     body = KEY.gaussian(2816)
     if header.kind == prompt_free.BYTES:
         noise.to_bytes(body, 0.5, header.size[0], key)
     elif max(header.size) < 2000:  # more is allowed, but slow
-        link = Link(BundledBackbone(None, torch.device("cpu")), Options(), key)
-        assert link.to_picture(Reading(header, body, 0.5, True)).size == header.size
+        transceiver = Transceiver(BundledBackbone(None, torch.device("cpu")), Options(), key)
+        assert transceiver.to_picture(Reading(header, body, 0.5, True)).size == header.size
 
 
 def ris_moe_header(source):

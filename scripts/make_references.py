@@ -10,9 +10,9 @@ from pathlib import Path
 import torch
 from PIL import Image, ImageOps
 
-from underpaint.diffusion import vit
-from underpaint.diffusion.autoencoder import PIXELS_PER_LATENT, load_autoencoder
-from underpaint.diffusion.references import SIDES, References
+from underpaint.carriers.diffusion import vit
+from underpaint.carriers.diffusion.autoencoder import PIXELS_PER_LATENT, load_autoencoder
+from underpaint.carriers.diffusion.references import SIDES, References
 from underpaint.neural.photos import opaque_photo, to_batch
 
 # The photo, and a square's left, top and side.

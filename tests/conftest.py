@@ -1,5 +1,6 @@
 import io
 import random
+import signal
 
 import numpy as np
 import pytest
@@ -12,6 +13,10 @@ from underpaint.payload import seal
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+# A suite started in the background inherits an ignored Ctrl-C, and would hand that on to its children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

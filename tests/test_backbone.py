@@ -6,14 +6,11 @@ import huggingface_hub
 import pytest
 import tiny_models
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
-from torch.nn import functional
 
 from underpaint import BadInputError
-from underpaint.diffusion import stable, winograd
-from underpaint.diffusion.autoencoder import Autoencoder
-from underpaint.diffusion.stable import StableBackbone
+from underpaint.carriers.diffusion import stable
+from underpaint.carriers.diffusion.autoencoder import Autoencoder
+from underpaint.carriers.diffusion.stable import StableBackbone
 from underpaint.neural.devices import device_named
 from underpaint.neural.hub import MODELS_VARIABLE, fetch
 
@@ -29,22 +26,6 @@ def few_steps_and_no_gradients(monkeypatch):
 
 def relative_error(ours, theirs):
     return ((ours - theirs).norm() / theirs.norm()).item()
-
-
-@given(st.integers(1, 2), st.integers(1, 5), st.integers(1, 40), st.integers(1, 40))
-def test_winograd_is_a_convolution(count, channels, rows, columns):
-    torch.manual_seed(0)
-    planes, weight, bias = (
-        torch.randn(count, channels, 4 * rows, 4 * columns),
-        torch.randn(3, channels, 3, 3),
-        torch.randn(3),
-    )
-    assert (
-        relative_error(
-            winograd.convolve(planes, weight, bias), functional.conv2d(planes, weight, bias, padding=1)
-        )
-        < 1e-5
-    )
 
 
 @pytest.mark.parametrize(("dtype", "allowed"), [(torch.float32, 1e-4), (torch.bfloat16, 0.04)])

@@ -13,14 +13,14 @@ from PIL import Image
 from skimage import data
 
 from underpaint import BadInputError, DoesNotFitError, NothingFoundError, capacity, degrade, hide, reveal
-from underpaint.diffusion import stable
-from underpaint.diffusion.bundled import BundledBackbone
-from underpaint.diffusion.inversion import calibrate, invert
-from underpaint.diffusion.references import References
+from underpaint.carriers.diffusion import stable
+from underpaint.carriers.diffusion.bundled import BundledBackbone
+from underpaint.carriers.diffusion.inversion import calibrate, invert
+from underpaint.carriers.diffusion.references import References
 from underpaint.methods import method_named
 from underpaint.methods.base import Options
-from underpaint.methods.prompt_free import style
-from underpaint.methods.ris_moe import link as ris_moe_link
+from underpaint.methods.prompt_free import noise, style
+from underpaint.methods.ris_moe import transceiver as ris_moe_transceiver
 from underpaint.methods.ris_moe.header import BUNDLED, Header
 from underpaint.methods.ris_moe.networks import RisMoe
 from underpaint.metrics import psnr
@@ -96,11 +96,14 @@ def test_one_byte_too_many_is_refused_and_so_is_an_odd_size(key, method):
 
 @torch.no_grad()
 def test_two_messages_get_covers_that_differ_by_more_than_a_message(key, monkeypatch):
-    monkeypatch.setattr(ris_moe_link, "choice_of", lambda key: 0)  # even from one reference, cut alike
+    monkeypatch.setattr(ris_moe_transceiver, "choice_of", lambda key: 0)  # even from one reference, cut alike
     with method_named("ris-moe").running(Options(device="cpu")) as backbone:
         first, second = (
-            ris_moe_link.Link(
-                backbone, Options(), key, Header(random_bytes(8, seed), b"", BUNDLED, (SIZE, SIZE), 0, 0)
+            ris_moe_transceiver.Transceiver(
+                backbone,
+                Options(),
+                key,
+                Header(b"", BUNDLED, (SIZE // 64, SIZE // 64), 0, 0, nonce=random_bytes(8, seed)),
             )
             for seed in range(2)
         )
@@ -161,7 +164,17 @@ def test_a_picture_comes_back_in_its_shape_and_follows_the_style(key, cat, tmp_p
     assert psnr(secret, reveal(hidden, style=tmp_path, **chosen).image) > hidden.secret_psnr - 1
 
 
-def test_a_receiver_without_the_style_is_told(key):
+def test_a_receiver_without_the_style_is_told(key, tmp_path, monkeypatch):
+    chosen = {"passphrase": key, "method": "prompt-free"}
+    Image.fromarray(data.coffee()).resize((SIZE, SIZE)).save(tmp_path / "coffee.png")
+    hidden = hide(b"styled", size=SIZE, style=tmp_path, survive="none", **chosen)
+    # Without the photo the header still opens, and a long body often does not.
+    monkeypatch.setattr(noise, "to_bytes", lambda body, variance, length, key: bytes(length))
+    with pytest.raises(BadInputError, match="needs the sender's photos"):
+        reveal(hidden, **chosen)
+
+
+def test_a_miss_mentions_the_style(key):
     with pytest.raises(NothingFoundError, match="--style"):
         reveal(Image.new("RGB", (SIZE, SIZE)), passphrase=key, method="prompt-free")
 

@@ -163,7 +163,7 @@ def test_the_networks_have_their_papers_sizes_and_filters():
 def test_the_inversion_detectors_find_constant_magnitudes_and_not_gaussian_ones(name, tmp_path, monkeypatch):
     """The pictures hold their noise directly, in place of a generator and its inversion."""
     torch = pytest.importorskip("torch")
-    from underpaint.diffusion import inversion
+    from underpaint.carriers.diffusion import inversion
     from underpaint.training.detectors import build_detector
 
     def noise_of(pictures):

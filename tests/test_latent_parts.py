@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from underpaint import Key, NewerFormatError, NothingFoundError, UnderpaintError
-from underpaint.diffusion.restorer import fusion_weights
+from underpaint.carriers.diffusion.restorer import fusion_weights
 from underpaint.methods.generated import can_generate
 from underpaint.methods.prompt_free import header as prompt_free_header
 from underpaint.methods.prompt_free import noise
@@ -22,7 +22,7 @@ from underpaint.methods.ris_moe import header as ris_moe_header
 from underpaint.methods.ris_moe.networks import OrthogonalTransform
 from underpaint.payload.signs import from_signs, to_signs
 
-HEADER = prompt_free_header.Header(bytes(range(8)), 1, b"ab", b"cd", (640, 427), 0.5)
+HEADER = prompt_free_header.Header(1, b"ab", b"cd", (640, 427), 0.5, nonce=bytes(range(8)))
 
 
 def test_the_transform_stays_orthogonal_whatever_it_learns():
@@ -126,7 +126,7 @@ def test_any_ris_moe_header_is_refused_or_names_a_size_that_can_be_made(key, dat
 
 def test_a_header_from_a_later_version_says_so(key, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(prompt_free_header, "VERSION", 2)
+        later.setattr(prompt_free_header.Header, "VERSION", 2)
         data = HEADER.to_bytes(key)
     with pytest.raises(NewerFormatError):
         prompt_free_header.Header.from_bytes(data, key)

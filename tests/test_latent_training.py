@@ -5,8 +5,8 @@ import pytest
 import tiny_models
 import torch
 
+from underpaint.carriers.diffusion import autoencoder, vit
 from underpaint.channels import Channel
-from underpaint.diffusion import autoencoder, vit
 from underpaint.neural.hub import MODELS_VARIABLE
 from underpaint.neural.photos import to_batch
 from underpaint.neural.weights import read_tensors

@@ -1,15 +1,17 @@
 import ast
+import re
 from pathlib import Path
 
 import underpaint
+from underpaint.methods import NAMES
 
 LAYERS = [
-    {"arrays", "errors", "progress", "text"},
-    {"files", "remainders"},
+    {"errors", "progress"},
+    {"support"},
     {"pictures"},
     {"channels", "metrics"},
     {"neural", "payload"},
-    {"analog", "diffusion", "spectral", "trellis"},
+    {"carriers"},
     {"methods"},
     {"api"},
     {"batch", "lab"},
@@ -32,3 +34,10 @@ def test_imports_point_only_downwards_and_no_method_reaches_into_another():
                 assert used[0] == own[0] or HEIGHT[used[0]] < HEIGHT[own[0]], f"{path} imports {node.module}"
                 if own[0] == used[0] == "methods" and used[1] in method_names:
                     assert used[1] == own[1], f"{path} imports {node.module}"
+
+
+def test_the_fronts_and_the_lab_know_no_method_by_name():
+    root = Path(underpaint.__file__).parent
+    fronts = [root / "api.py", root / "batch.py", *root.glob("lab/**/*.py"), *root.glob("web/static/*.js")]
+    named = re.compile(rf"""["'`]({"|".join(NAMES)})["'`]""")
+    assert [path.name for path in fronts if named.search(path.read_text(encoding="utf-8"))] == []

@@ -15,7 +15,7 @@ from underpaint.pictures import read_picture
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PATIENCE = 180_000  # milliseconds
+PATIENCE = 60_000  # milliseconds
 MARKUP = '<img src=x onerror="document.title=1"> naïve 秘密\n</pre>'
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and "CI" not in os.environ, reason="needs Chromium")
@@ -43,6 +43,7 @@ def page(browser, server):
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.on("request", lambda request: urls.append(request.url))
     page.goto(server.address)
+    page.wait_for_selector("#goals input")
     yield page
     stored = page.context.storage_state()
     page.close()

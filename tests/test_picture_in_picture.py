@@ -8,7 +8,7 @@ from conftest import encoded
 from PIL import Image
 
 from underpaint import BadInputError, DoesNotFitError, NothingFoundError, capacity, hide, reveal
-from underpaint.analog import inference
+from underpaint.carriers.analog import inference
 from underpaint.methods import method_named
 from underpaint.metrics import psnr
 

@@ -9,9 +9,9 @@ from PIL import Image, ImageCms
 from skimage import metrics
 
 from underpaint import BadInputError
-from underpaint.files import write_file
 from underpaint.metrics import psnr, ssim
 from underpaint.pictures import format_named, read_photo, read_picture
+from underpaint.support.files import write_file
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 

@@ -13,8 +13,8 @@ from underpaint import (
     hide,
     reveal,
 )
+from underpaint.carriers.spectral import layout, receiver
 from underpaint.metrics import psnr, ssim
-from underpaint.spectral import layout, receiver
 
 SECRET = random_bytes(256)
 
@@ -132,18 +132,18 @@ def test_fit_makes_a_picture_small_enough(astronaut, cat, key):
 
 
 def test_a_newer_format_asks_for_an_upgrade(hidden, key, monkeypatch):
-    monkeypatch.setattr(layout, "VERSION", 0)
+    monkeypatch.setattr(layout.Header, "VERSION", 0)
     with pytest.raises(NewerFormatError):
         reveal(hidden, passphrase=key)
 
 
 def test_a_header_decoded_wrongly_from_noise_is_not_called_a_newer_format(key):
     garbage = layout.header_code().encode(np.unpackbits(np.frombuffer(random_bytes(14), np.uint8)))
-    ratios = 4 - 8.0 * garbage
+    llrs = 4 - 8.0 * garbage
     with pytest.raises(NewerFormatError):
-        receiver._decode_header(ratios, key)
-    ratios[::7] *= -0.2
-    assert receiver._decode_header(ratios, key) is None
+        receiver._decode_header(llrs, key)
+    llrs[::7] *= -0.2
+    assert receiver._decode_header(llrs, key) is None
 
 
 @pytest.mark.parametrize("box", [(0, 0, 512, 511.4), (0, 0, 511.4, 512)])

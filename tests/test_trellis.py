@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special
 
 from underpaint import Key
-from underpaint.trellis.code import WET, TrellisCode
+from underpaint.carriers.trellis.code import WET, TrellisCode
 
 KEY = Key(bytes(32))
 

@@ -1,23 +1,19 @@
 """A method of your own: encrypted bytes in the lowest bits of keyed samples. `inspect` finds it at once."""
 
-import numpy as np
-
-from underpaint.errors import NothingFoundError
 from underpaint.methods.base import Capacity, Hidden
 from underpaint.methods.digital import DigitalMethod, NoRoomError, secret_bytes
 from underpaint.metrics import psnr
-from underpaint.payload.seal import TAG_BYTES, seal, unseal
+from underpaint.payload.slots import read_slots, room_in, write_slots
 from underpaint.pictures import colour_samples, with_samples
-
-LENGTH_BYTES = 4
 
 
 class LowestBit(DigitalMethod):
     name = "lowest-bit"
+    summary = "Replaces the lowest bits of some pixels, which is easy to detect."
     more_room = "use a larger photo"
 
     def room(self, cover):
-        return colour_samples(cover.image).size // 8 - LENGTH_BYTES - TAG_BYTES
+        return room_in(colour_samples(cover.image).size)
 
     def capacity(self, cover, options):
         return Capacity(self.name, secret_bytes(self.room(cover)))
@@ -28,20 +24,12 @@ class LowestBit(DigitalMethod):
         def embed(packed, key):
             if len(packed) > self.room(cover):
                 raise NoRoomError(self.room(cover), "it is too small")
-            sealed, samples = seal(key, packed, b""), colour_samples(cover.image).flatten()
-            message = key.derive("length").mask(len(sealed).to_bytes(LENGTH_BYTES)) + sealed
-            bits = np.unpackbits(np.frombuffer(message, np.uint8))
-            places = key.derive("places").permutation(samples.size)[: bits.size]
-            samples[places] = samples[places] & 254 | bits
+            samples = colour_samples(cover.image).ravel()
+            samples = samples & 254 | write_slots(samples & 1, packed, key)
             data = output.encode(with_samples(cover.image, samples))
             return Hidden(data, self.name, psnr(cover.image, self.read_back(data, packed, key).image))
 
         return embed
 
     def extract(self, picture, key):
-        samples = colour_samples(picture.image).ravel()
-        message = np.packbits(samples[key.derive("places").permutation(samples.size)] & 1).tobytes()
-        length = int.from_bytes(key.derive("length").mask(message[:LENGTH_BYTES]))
-        if not TAG_BYTES <= length <= len(message):
-            raise NothingFoundError
-        return unseal(key, message[LENGTH_BYTES : LENGTH_BYTES + length], b"")
+        return read_slots(colour_samples(picture.image).ravel() & 1, key)

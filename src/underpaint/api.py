@@ -1,26 +1,21 @@
 """hide, reveal, capacity and degrade. The command line is a thin front over these."""
 
 import os
-import re
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from underpaint.channels import Channel
 from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
-from underpaint.files import PathLike, check_writable, read_file, write_file
-from underpaint.methods import NAMES, method_named
+from underpaint.methods import DEFAULT, MethodLike, built_in_methods, method_named
 from underpaint.methods.base import Capacity, Hidden, Method, Options
 from underpaint.payload.keys import Key
 from underpaint.payload.secret import MAX_SECRET_BYTES, Secret
 from underpaint.pictures import Photo, PictureSource, format_for, format_named, read_photo, read_picture
-
-Survive = str | Sequence[str] | None
-Size = int | str | tuple[int, int] | None
+from underpaint.support.files import PathLike, check_writable, read_file, write_file
 
 
 def hide(
@@ -31,44 +26,26 @@ def hide(
     text: str | None = None,
     output: PathLike | None = None,
     format: str | None = None,
-    method: str = "robust",
-    survive: Survive = None,
+    method: MethodLike = DEFAULT,
     fit: bool = False,
-    key_image: PictureSource | None = None,
-    weights: PathLike | None = None,
-    size: Size = None,
-    backbone: str | None = None,
-    prompt: str | None = None,
-    style: PathLike | None = None,
-    device: str | None = None,
     force: bool = False,
+    **options: Any,
 ) -> Hidden:
     """Hide `text`, or a `secret` (a file's path, bytes, or a picture), in `cover` or a generated picture.
 
     The result has been read back from its encoded file. It is also written to `output`, if given, whose
-    suffix picks the `format`; the default is PNG, or JPEG for `stealth` on a JPEG.
+    suffix picks the `format`; the default is PNG, or JPEG where the method needs it.
+    `options` are the fields of `Options`.
     """
     chosen = method_named(method)
     file_format = format_named(format) if format else None if output is None else format_for(output)
     if output is not None:
         check_writable(output, force=force)
-    options = _options(
-        survive,
-        cover if chosen.generates else None,
-        key_image,
-        weights,
-        size,
-        backbone,
-        prompt,
-        style,
-        device,
-    )
-    _check_options(chosen, options)
-    photo = _canvas(chosen, cover, options)
+    photo, settings = _prepare(chosen, cover, Options.read("hide", options))
     payload, key = as_secret(secret, text), as_key(passphrase)
-    if method == "stealth" and photo.is_jpeg:
-        _check_unused(photo, key)
-    hidden = chosen.hide(payload, photo, key, file_format or chosen.default_format(photo), options, fit=fit)
+    if cover is not None:
+        _check_unused(Photo(settings.cover) if settings.cover else photo, key, chosen)
+    hidden = chosen.hide(payload, photo, key, file_format or chosen.default_format(photo), settings, fit=fit)
     if output is not None:
         hidden.save(output, force=force)
     return replace(hidden, first_frame_only=photo.animated)
@@ -78,46 +55,32 @@ def reveal(
     picture: PictureSource | Hidden,
     *,
     passphrase: str | Key,
-    method: str | None = None,
-    cover: PictureSource | None = None,
-    key_image: PictureSource | None = None,
-    weights: PathLike | None = None,
-    size: Size = None,
-    backbone: str | None = None,
-    prompt: str | None = None,
-    style: PathLike | None = None,
-    device: str | None = None,
+    method: "MethodLike | None" = None,
+    **options: Any,
 ) -> Secret:
     """The secret, or `NothingFoundError`. Without `method`, tries each one whose inputs are at hand."""
     photo = read_photo(picture.data if isinstance(picture, Hidden) else picture)
-    candidates = [method_named(name) for name in ([method] if method else _search_order(photo))]
-    options = _options(None, cover, key_image, weights, size, backbone, prompt, style, device)
+    settings = Options.read("reveal", options)
     if method:
-        _check_options(candidates[0], options)
-    else:  # a style folder is as good as the method's name
-        candidates = [each for each in candidates if not each.slow_to_search or options.style]
-    if cover is None:
-        candidates = [candidate for candidate in candidates if not candidate.needs_cover_to_reveal]
-        if not candidates or key_image is not None:
-            raise BadInputError("digdh needs the original photo to reveal; name it with --cover")
+        chosen = method_named(method)
+        chosen.check_options(settings)
+        _check_cover_given([chosen], settings)
+        return chosen.reveal(photo, as_key(passphrase), settings)
+    for name in settings.given():
+        _check_cover_given([each for each in built_in_methods() if name in each.options], settings)
     key, miss = as_key(passphrase), NothingFoundError()
-    for candidate in candidates:
-        own = {name: value for name, value in vars(options).items() if name in candidate.options}
+    for candidate in _search_order(photo, settings):
         try:
-            return candidate.reveal(photo, key, Options(**own))
+            return candidate.reveal(photo, key, settings.only(candidate.options))
         except NothingFoundError as error:
-            miss = error if method or isinstance(error, UnreadableError) else miss
+            miss = error if isinstance(error, UnreadableError) else miss
     raise miss
 
 
-def capacity(
-    cover: PictureSource | None = None, *, method: str = "robust", survive: Survive = None, size: Size = None
-) -> Capacity:
+def capacity(cover: PictureSource | None = None, *, method: MethodLike = DEFAULT, **options: Any) -> Capacity:
     """How much `hide` accepts for this cover, under any passphrase."""
     chosen = method_named(method)
-    options = _options(survive, cover if chosen.generates else None, size=size)
-    _check_options(chosen, options)
-    return chosen.capacity(_canvas(chosen, cover, options), options)
+    return chosen.capacity(*_prepare(chosen, cover, Options.read("capacity", options)))
 
 
 def degrade(
@@ -144,27 +107,36 @@ def degrade(
     return read_picture(data)
 
 
-def _search_order(photo: Photo) -> tuple[str, ...]:
-    """A fragile secret goes first: if a robust one lies under it, that came with the cover.
+def _search_order(photo: Photo, options: Options) -> list[Method]:
+    """A fragile secret goes first: if a lasting one lies under it, that came with the cover.
 
-    A JPEG's coefficients are slow to read, so there `hide` refuses such a cover instead.
+    In a JPEG it goes last, because coefficients are slow to read.
     """
-    lasting = ("robust", "ris-moe", "prompt-free")
-    return (
-        (*lasting, "stealth")
-        if photo.is_jpeg
-        else (*(name for name in NAMES if name not in lasting), *lasting)
-    )
+    candidates = [each for each in built_in_methods() if each.worth_searching(photo, options)]
+    return sorted(candidates, key=lambda each: each.survives_sharing != photo.is_jpeg)
 
 
-def _canvas(method: Method, cover: PictureSource | None, options: Options) -> Photo:
-    return method.canvas(options) if cover is None or method.generates else read_photo(cover)
+def _prepare(method: Method, cover: PictureSource | None, options: Options) -> tuple[Photo, Options]:
+    if cover is not None and method.generates:
+        options = replace(options, cover=read_picture(cover))
+    method.check_options(options)
+    return method.blank(options) if cover is None or method.generates else read_photo(cover), options
 
 
-def _check_unused(cover: Photo, key: Key) -> None:
-    with suppress(NothingFoundError):
-        method_named("robust").reveal(cover, key, Options())
-        raise BadInputError("this cover already holds a secret under this passphrase; use the original photo")
+def _check_cover_given(methods: list[Method], options: Options) -> None:
+    if options.cover is None and all("cover" in each.receiver_needs for each in methods):
+        raise BadInputError(f"{methods[0].name} needs the original photo to reveal; name it with --cover")
+
+
+def _check_unused(cover: Photo, key: Key, method: Method) -> None:
+    """An older secret could outlast the new one, and `reveal` would then give it in its place."""
+    for other in _search_order(cover, Options()):
+        # A fragile secret is wiped out by a lasting one, and by another of its own method.
+        wiped_out = not other.survives_sharing and (method.survives_sharing or other.name == method.name)
+        if not wiped_out and other.holds_secret(cover, key, Options()):
+            raise BadInputError(
+                "this cover already holds a secret under this passphrase; use the original photo"
+            )
 
 
 def as_key(passphrase: str | Key) -> Key:
@@ -183,40 +155,3 @@ def as_secret(secret: Secret | PictureSource | None, text: str | None) -> Secret
     if isinstance(secret, bytes):
         return Secret(secret)
     return Secret(format_named("png").encode(read_picture(secret)), "secret.png")
-
-
-def _options(
-    survive: Survive,
-    cover: PictureSource | None,
-    key_image: PictureSource | None = None,
-    weights: PathLike | None = None,
-    size: Size = None,
-    backbone: str | None = None,
-    prompt: str | None = None,
-    style: PathLike | None = None,
-    device: str | None = None,
-) -> Options:
-    return Options(
-        tuple(map(Channel.parse, [survive] if isinstance(survive, str) else survive or ())),
-        None if cover is None else read_picture(cover),
-        None if key_image is None else read_picture(key_image),
-        None if weights is None else Path(weights),
-        None if size is None else _as_size(size),
-        backbone,
-        prompt,
-        None if style is None else Path(style),
-        device,
-    )
-
-
-def _as_size(size: int | str | tuple[int, int]) -> tuple[int, int]:
-    written = "x".join(map(str, size)) if isinstance(size, tuple | list) else str(size)
-    if not (found := re.fullmatch(r"([0-9]{1,9})(?:x([0-9]{1,9}))?", written.strip().lower())):
-        raise BadInputError(f"--size takes a side, or a width and a height as in 768x512, not {size!r}")
-    return int(found[1]), int(found[2] or found[1])
-
-
-def _check_options(method: Method, options: Options) -> None:
-    for name, value in vars(options).items():
-        if value and name not in method.options:
-            raise BadInputError(f"--{name.replace('_', '-')} does not apply to {method.name}")

@@ -1,7 +1,6 @@
 """Work on many pictures, in parallel. One that fails does not stop the rest."""
 
 import os
-import signal
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -13,13 +12,14 @@ from typing import Any, Generic, TypeVar
 
 from underpaint import api
 from underpaint.errors import BadInputError, DoesNotFitError, UnderpaintError
-from underpaint.files import OUT_OF_MEMORY, PathLike
-from underpaint.methods import method_named
+from underpaint.methods import DEFAULT, MethodLike, method_named
 from underpaint.methods.base import Hidden
 from underpaint.payload.keys import Key
 from underpaint.payload.secret import Secret
 from underpaint.pictures import JPEG_SUFFIXES, PictureSource, pictures_in
 from underpaint.progress import tracked
+from underpaint.support.files import OUT_OF_MEMORY, PathLike
+from underpaint.support.processes import core_count, in_processes
 
 Result = TypeVar("Result")
 Pictures = PathLike | Iterable[PathLike]
@@ -58,7 +58,7 @@ def hide_many(
     *,
     passphrase: str | Key,
     text: str | None = None,
-    method: str = "robust",
+    method: MethodLike = DEFAULT,
     jobs: int | None = None,
     **options: Any,
 ) -> Iterator[Outcome[Hidden]]:
@@ -72,7 +72,7 @@ def reveal_many(
     pictures: Pictures,
     *,
     passphrase: str | Key,
-    method: str | None = None,
+    method: "MethodLike | None" = None,
     jobs: int | None = None,
     **options: Any,
 ) -> Iterator[Outcome[Secret]]:
@@ -102,34 +102,26 @@ def listed(pictures: Pictures) -> dict[Path, Path]:
     return found
 
 
-def format_for_cover(cover: Path, method: str) -> str:
+def format_for_cover(cover: Path, method: MethodLike) -> str:
     """A JPEG stays one if the method allows it."""
-    return "jpg" if cover.suffix.lower() in JPEG_SUFFIXES and method in ("robust", "stealth") else "png"
+    return "jpg" if cover.suffix.lower() in JPEG_SUFFIXES and "jpg" in method_named(method).formats else "png"
 
 
-def _hide_in(cover: Path, *, method: str, format: str | None = None, **options: Any) -> Hidden:
+def _hide_in(cover: Path, *, method: MethodLike, format: str | None = None, **options: Any) -> Hidden:
     return api.hide(cover=cover, method=method, format=format or format_for_cover(cover, method), **options)
 
 
-def _jobs_for(method: str | None, jobs: int | None) -> int | None:
+def _jobs_for(method: "MethodLike | None", jobs: int | None) -> int | None:
     """A network is loaded once, here, and torch spreads it over the cores."""
-    has_network = method is not None and "weights" in method_named(method).options
+    has_network = method is not None and method_named(method).needs_networks
     return 1 if has_network and jobs is None else jobs
 
 
 def _outcomes(
     work: Callable[[Path], Result], paths: Sequence[Path], label: str, jobs: int | None
 ) -> Iterator[Outcome[Result]]:
-    import joblib
-
-    # Processes, because much of the work is small array operations that hold the interpreter's lock.
-    outcomes = joblib.Parallel(
-        max(min(jobs or min(joblib.cpu_count(), _MOST_JOBS), len(paths)), 1),
-        return_as="generator",
-        batch_size=1,
-        max_nbytes=None,  # or large arguments would travel through the disk
-        initializer=_leave_interrupts_to_the_parent,
-    )(joblib.delayed(_attempt)(work, path) for path in paths)
+    count = max(min(jobs or min(core_count(), _MOST_JOBS), len(paths)), 1)
+    outcomes = in_processes(_attempt, ((work, path) for path in paths), count)
     try:
         for path in tracked(paths, label):
             outcome: Outcome[Result] = Outcome(path, failure=Failure.of(UnderpaintError(_WORKER_DIED)))
@@ -140,10 +132,6 @@ def _outcomes(
     finally:
         with warnings.catch_warnings(action="ignore"):  # that work was cancelled, which the caller knows
             outcomes.close()
-
-
-def _leave_interrupts_to_the_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _attempt(work: Callable[[Path], Result], path: Path) -> Outcome[Result]:

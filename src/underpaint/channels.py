@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
 
-from underpaint.arrays import Bytes
 from underpaint.errors import BadInputError
 from underpaint.pictures import MAX_PIXELS, FileFormat, flatten, format_named, has_alpha, read_picture, strips
+from underpaint.support.arrays import Bytes
 
 Random = np.random.Generator
 _MAX_STEPS = 16

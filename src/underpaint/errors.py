@@ -36,6 +36,11 @@ class NewerFormatError(UnderpaintError):
         super().__init__("this picture was made by a newer underpaint; upgrade to open it")
 
 
+class OtherWeightsError(BadInputError):
+    def __init__(self) -> None:
+        super().__init__("this picture was made with other weights; name them with --weights")
+
+
 class DoesNotFitError(UnderpaintError):
     """The secret is too large for this cover. `capacity` is the room in bytes, where bytes apply."""
 

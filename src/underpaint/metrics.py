@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image, ImageChops
 
-from underpaint.arrays import Floats
 from underpaint.pictures import flatten, strips
+from underpaint.support.arrays import Floats
 
 _SSIM_WINDOW = 7
 

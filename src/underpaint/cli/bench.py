@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from underpaint.cli import options, terminal
 from underpaint.cli.options import method_option, option
+from underpaint.methods.options import services
 
 if TYPE_CHECKING:
     from underpaint.lab.results import Row
@@ -29,7 +30,7 @@ def bench(
             "--channel",
             metavar="CHANNEL",
             help="May be repeated. Default: a range of JPEG, resize, noise and blur.",
-            autocompletion=options.services,
+            autocompletion=services,
         ),
     ] = None,
     size: Annotated[

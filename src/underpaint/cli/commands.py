@@ -11,8 +11,10 @@ import underpaint
 from underpaint.cli import bar, bench, hide, many, options, reports, reveal, terminal, train
 from underpaint.cli.options import option
 from underpaint.errors import BadInputError, DoesNotFitError, UnderpaintError
-from underpaint.files import OUT_OF_MEMORY
+from underpaint.methods import DEFAULT
+from underpaint.methods.options import services
 from underpaint.progress import listening
+from underpaint.support.files import OUT_OF_MEMORY
 
 app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 
@@ -40,19 +42,19 @@ app.command(epilog=reveal.EPILOG)(reveal.reveal)
 
 
 @app.command(epilog="Example: underpaint capacity photo.jpg --survive signal")
+@options.with_method_options
 def capacity(
     photo: Annotated[
         str | None,
         typer.Argument(help="A picture file, or -. A method that generates its picture needs none."),
     ] = None,
-    method: options.MethodName = "robust",
-    survive: options.Survive = None,
-    size: options.Size = None,
+    method: options.MethodName = DEFAULT,
     as_json: options.Json = False,
+    **given: Any,
 ) -> None:
     """Say how much a picture holds."""
     cover = None if photo is None else terminal.picture(photo)
-    room = underpaint.capacity(cover, method=method, survive=survive, size=size)
+    room = underpaint.capacity(cover, method=method, **given)
     if as_json:
         terminal.print_json(asdict(room))
     else:
@@ -68,7 +70,7 @@ def degrade(
             "--channel",
             metavar="CHANNEL",
             help="Steps joined by +, or a service.",
-            autocompletion=options.services,
+            autocompletion=services,
         ),
     ],
     output: Annotated[

@@ -12,7 +12,8 @@ import underpaint
 from underpaint.cli import many, options, reports, terminal
 from underpaint.cli.options import option
 from underpaint.errors import BadInputError
-from underpaint.files import check_writable, make_folder
+from underpaint.methods import DEFAULT
+from underpaint.support.files import check_writable, make_folder
 
 if TYPE_CHECKING:
     from underpaint.batch import Outcome
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 EPILOG = 'Example: underpaint hide --text "Meet at noon" --cover photo.jpg -o out.jpg'
 
 
+@options.with_method_options
 def hide(
     output: Annotated[
         str,
@@ -34,20 +36,13 @@ def hide(
         list[str] | None,
         option("--cover", metavar="PHOTO", help="The photo to hide it in, or a folder. May be repeated."),
     ] = None,
-    method: options.MethodName = "robust",
-    survive: options.Survive = None,
+    method: options.MethodName = DEFAULT,
     fit: Annotated[bool, option("--fit", help="Re-encode a secret picture that is too large.")] = False,
-    key_image: options.KeyImage = None,
-    weights: options.Weights = None,
-    size: options.Size = None,
-    backbone: options.Backbone = None,
-    prompt: options.Prompt = None,
-    style: options.Style = None,
-    device: options.Device = None,
     jobs: options.Jobs = None,
     passphrase_file: options.PassphraseFile = None,
     force: options.Force = False,
     as_json: options.Json = False,
+    **given: Any,
 ) -> int:
     """Hide a secret in one photo or many, or in a generated picture."""
     from underpaint.payload.secret import MAX_SECRET_BYTES
@@ -61,15 +56,8 @@ def hide(
             "secret": None if secret is None else terminal.source(secret, MAX_SECRET_BYTES),
             "passphrase": terminal.passphrase(passphrase_file, confirm=True),
             "text": text,
-            "survive": survive,
             "fit": fit,
-            "key_image": key_image,
-            "weights": weights,
-            "size": size,
-            "backbone": backbone,
-            "prompt": prompt,
-            "style": style,
-            "device": device,
+            **given,
         }
 
     if many.asked_for(covers, output):

@@ -8,7 +8,7 @@ import underpaint
 from underpaint.cli import many, options, terminal
 from underpaint.cli.options import method_option, option
 from underpaint.cli.terminal import PIPE
-from underpaint.files import make_folder
+from underpaint.support.files import make_folder
 
 if TYPE_CHECKING:
     from underpaint.payload.secret import Secret
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 EPILOG = "Example: underpaint reveal received.jpg"
 
 
+@options.with_method_options
 def reveal(
     pictures: options.Pictures,
     output: Annotated[
@@ -27,40 +28,23 @@ def reveal(
             help="For many pictures, a folder. Default: print a text, save a file under its name.",
         ),
     ] = None,
-    method: Annotated[str | None, method_option("Default: try each but prompt-free.")] = None,
-    cover: Annotated[
-        str | None, option("--cover", metavar="PHOTO", help="digdh, ris-moe: the original photo.")
-    ] = None,
-    key_image: options.KeyImage = None,
-    weights: options.Weights = None,
-    size: Annotated[
-        str | None, option("--size", metavar="WxH", help="prompt-free: the size before it was resized.")
-    ] = None,
-    backbone: options.Backbone = None,
-    prompt: options.Prompt = None,
-    style: options.Style = None,
-    device: options.Device = None,
+    method: Annotated[str | None, method_option("Default: try each whose inputs are at hand.")] = None,
     jobs: options.Jobs = None,
     passphrase_file: options.PassphraseFile = None,
     force: options.Force = False,
     as_json: options.Json = False,
+    **given: Any,
 ) -> int:
     """Get a secret back from a picture, or from each of many."""
+    cover = given["cover"]
     terminal.check_one_pipe(*pictures, cover, passphrase_file)
     several, path = many.asked_for(pictures, output), None
     if not several and output is not None and (output != PIPE or as_json):
         path = terminal.check_output(output, force, as_json)
-    arguments: dict[str, Any] = {
+    arguments: dict[str, Any] = given | {
         "passphrase": terminal.passphrase(passphrase_file, confirm=False),
         "method": method,
         "cover": None if cover is None else terminal.picture(cover),
-        "key_image": key_image,
-        "weights": weights,
-        "size": size,
-        "backbone": backbone,
-        "prompt": prompt,
-        "style": style,
-        "device": device,
     }
     if several:
         return _reveal_many(pictures, output, arguments | {"jobs": jobs}, force, as_json)

@@ -10,8 +10,8 @@ from typing import Any
 
 from underpaint.cli import bar
 from underpaint.errors import BadInputError
-from underpaint.files import check_writable, read_file, read_stream
-from underpaint.text import escaped
+from underpaint.support.files import check_writable, read_file, read_stream
+from underpaint.support.text import escaped
 
 PIPE = "-"
 PASSPHRASE_VARIABLE = "UNDERPAINT_PASSPHRASE"

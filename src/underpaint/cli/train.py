@@ -28,7 +28,9 @@ def train(
     ] = "small",
     widths: Annotated[str | None, option("--widths", help="Channels at each level, as in 64,96,128.")] = None,
     seed: Annotated[int, option("--seed", help="Default: 0.")] = 0,
-    key_image: options.KeyImage = None,
+    key_image: Annotated[
+        Path | None, option("--key-image", metavar="PHOTO", help="The key image to fit to.")
+    ] = None,
     weights: Annotated[
         Path | None, option("--weights", metavar="PATH", help="Start from this file or folder of weights.")
     ] = None,

@@ -5,9 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from underpaint.errors import BadInputError
-from underpaint.files import PathLike, write_file
 from underpaint.lab.detection import Panel
-from underpaint.lab.embedding import is_generated
 from underpaint.lab.pairs import pairs_of, run_trials
 from underpaint.lab.plan import Plan, Subject
 from underpaint.lab.report import to_html
@@ -15,19 +13,24 @@ from underpaint.lab.results import Example, Results, Row
 from underpaint.lab.scoring import Metrics
 from underpaint.lab.store import REPORT, RESULTS, TABLE, Store, photo_files
 from underpaint.lab.workers import workers
+from underpaint.methods import MethodLike, built_in_methods
+from underpaint.methods.base import Method
+from underpaint.support.files import PathLike, write_file
 
 _PHOTO_DETECTORS = ("inspect", "spam", "rich")
 _GENERATED_DETECTORS = ("spam", "rich", "ns-dser")
 
 
-def default_methods() -> tuple[str, ...]:
-    return "robust", "stealth", "dense", *(("unet", "digdh") if find_spec("torch") else ())
+def default_methods() -> list[Method]:
+    """All that use a cover, and can run here."""
+    with_cover = (each for each in built_in_methods() if not each.generates)
+    return [each for each in with_cover if not each.needs_networks or find_spec("torch")]
 
 
 def run_bench(
     output: PathLike,
     photos: PathLike,
-    methods: Sequence[str] = (),
+    methods: Sequence[MethodLike] = (),
     *,
     plan: Plan | None = None,
     metrics: Metrics | None = None,
@@ -47,7 +50,7 @@ def run_bench(
         scorers = (metrics or Metrics()).scorers([cover.path for cover in covers])
         panel, rows = Panel(starmap, plan.seed), []
         for subject in subjects:
-            trials, generated = run_trials(subject, covers, store, starmap), is_generated(subject.name)
+            trials, generated = run_trials(subject, covers, store, starmap), subject.generates
             pairs = pairs_of(subject, trials, store, starmap)
             made = [cover.name for cover, trial in trials.items() if not trial.error]
             originals = None if generated else pairs.clean

@@ -5,13 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
-from underpaint.arrays import Bytes, Mask
 from underpaint.errors import BadInputError, DoesNotFitError
-from underpaint.methods import method_named
-from underpaint.methods.base import Options
+from underpaint.methods.base import Method, Options
 from underpaint.methods.generated import GeneratedMethod, choice_of
 from underpaint.payload.keys import Key
 from underpaint.pictures import colour_samples, format_named, with_samples
+from underpaint.support.arrays import Bytes, Mask
 
 LSB_MATCHING = "lsb-matching"
 NAIVE_NOISE = "naive-noise"
@@ -42,11 +41,13 @@ def with_random_bits(name: str, cover: Image.Image, payload: float | None, rng: 
     return with_samples(cover, PIXEL_CONTROLS[name](samples, rng.random(samples.shape) < share / 2, rng))
 
 
-def generated_without_secret(method: str, side: int, naive: bool, seed: list[int]) -> bytes:
+def generated_without_secret(generator: Method, side: int, naive: bool, seed: list[int]) -> bytes:
     """From Gaussian noise. A `naive` one starts from random signs alone, as if each were a message's bit."""
-    generator, key = method_named(method), Key(np.random.default_rng(seed).bytes(32))
+    key = Key(np.random.default_rng(seed).bytes(32))
     if not isinstance(generator, GeneratedMethod):
-        raise BadInputError(f"{method} makes its own pictures, so the lab needs it to be a GeneratedMethod")
+        raise BadInputError(
+            f"{generator.name} makes its own pictures, so the lab needs it to be a GeneratedMethod"
+        )
     with generator.running(Options()) as backbone:
         noise = backbone.keyed_noise(key, (side, side))
         latents = backbone.generate(noise.sign() if naive else noise, choice_of(key))

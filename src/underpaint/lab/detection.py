@@ -8,8 +8,6 @@ import numpy as np
 from PIL import Image
 from scipy.stats import rankdata
 
-from underpaint.arrays import Floats
-from underpaint.files import read_file
 from underpaint.lab import features
 from underpaint.lab.ensemble import fit_ensemble
 from underpaint.lab.inspection import inspect
@@ -17,6 +15,8 @@ from underpaint.lab.pairs import Pairs
 from underpaint.lab.workers import Starmap
 from underpaint.pictures import MAX_FILE_BYTES, read_picture
 from underpaint.progress import tracked
+from underpaint.support.arrays import Floats
+from underpaint.support.files import read_file
 
 LEAST_TO_LEARN = 40  # pairs
 CONTROL_LIMIT = 0.25  # the whole interval of a control's error must be below this
@@ -83,7 +83,7 @@ def _inspection_margin(image: Image.Image) -> Floats:
 
 
 def inverted(image: Image.Image) -> Floats:
-    from underpaint.diffusion.inversion import inverted_noise
+    from underpaint.carriers.diffusion.inversion import inverted_noise
 
     return inverted_noise([image.convert("RGB")])[0].double().numpy()
 

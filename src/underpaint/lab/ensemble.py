@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from underpaint.arrays import Floats
+from underpaint.support.arrays import Floats
 
 _MEMBERS = 40
 _SUBSPACES = (16, 96, 320)

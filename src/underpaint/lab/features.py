@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 from scipy import fft, stats
 
-from underpaint.arrays import Floats, Integers
 from underpaint.pictures import colour_samples
+from underpaint.support.arrays import Floats, Integers
 
 _LIMIT = 3
 _LEVELS = 2 * _LIMIT + 1

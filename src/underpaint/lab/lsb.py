@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from underpaint.arrays import Bytes, Floats, Integers
+from underpaint.support.arrays import Bytes, Floats, Integers
 
 _WIDEST_TRACE = 30  # Dumitrescu's choice; wider differences add more bias than signal
 _PREFIXES = 32

@@ -8,9 +8,9 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 from scipy.special import gamma
 
-from underpaint.arrays import Floats
 from underpaint.errors import BadInputError
 from underpaint.pictures import luma
+from underpaint.support.arrays import Floats
 
 PATCH = 96
 LEAST_SIDE = 2 * PATCH  # a covariance needs several patches

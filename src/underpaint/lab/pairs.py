@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from underpaint.lab.controls import LSB_MATCHING, NAIVE_NOISE, generated_without_secret
-from underpaint.lab.embedding import carries_picture, is_generated
 from underpaint.lab.plan import Subject
 from underpaint.lab.store import Cover, Store
 from underpaint.lab.trial import Trial, run_trial
@@ -30,7 +29,7 @@ def run_trials(
     subject: Subject, covers: Sequence[Cover], store: Store, starmap: Starmap[Any]
 ) -> dict[Cover, Trial]:
     """A secret picture is the photo before, so that a higher limit changes only the first pair."""
-    shift = -1 if carries_picture(subject.name, subject.payload) else 0
+    shift = -1 if subject.carries_picture else 0
     others = {cover: covers[index + shift] for index, cover in enumerate(covers)}
     saved = {cover: store.load(subject, cover, others[cover].identity) for cover in covers}
     trials = {cover: trial for cover, trial in saved.items() if trial}
@@ -46,11 +45,14 @@ def run_trials(
 
 
 def _generated(
-    name: str, covers: Sequence[Cover], store: Store, starmap: Starmap[Any], *, naive: bool
+    subject: Subject, covers: Sequence[Cover], store: Store, starmap: Starmap[Any], *, naive: bool
 ) -> list[Path]:
-    label = f"{name}-{NAIVE_NOISE if naive else 'plain'}"
+    label = f"{subject.name}-{NAIVE_NOISE if naive else 'plain'}"
     missing = [cover for cover in covers if not store.picture(label, cover).exists()]
-    tasks = ((name, store.plan.size, naive, [store.plan.seed, cover.seed, 2 + naive]) for cover in missing)
+    tasks = (
+        (subject.method, store.plan.size, naive, [store.plan.seed, cover.seed, 2 + naive])
+        for cover in missing
+    )
     for cover, data in zip(tracked(missing, label), starmap(generated_without_secret, tasks), strict=True):
         store.save_picture(label, cover, data)
     return [store.picture(label, cover) for cover in covers]
@@ -59,8 +61,8 @@ def _generated(
 def pairs_of(subject: Subject, trials: dict[Cover, Trial], store: Store, starmap: Starmap[Any]) -> Pairs:
     covers = [cover for cover, trial in trials.items() if not trial.error]
     marked = [store.picture(subject.label, cover) for cover in covers]
-    if is_generated(subject.name):
-        plain, control = (_generated(subject.name, covers, store, starmap, naive=x) for x in (False, True))
+    if subject.generates:
+        plain, control = (_generated(subject, covers, store, starmap, naive=x) for x in (False, True))
         return Pairs(plain, marked, NAIVE_NOISE, control)
     run_trials(_CONTROL, covers, store, starmap)
     control = [store.picture(_CONTROL.label, cover) for cover in covers]

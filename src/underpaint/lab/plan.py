@@ -1,12 +1,12 @@
 """What a benchmark is asked to do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from underpaint.channels import Channel
 from underpaint.errors import BadInputError
 from underpaint.lab.controls import PIXEL_CONTROLS
-from underpaint.lab.embedding import carries_picture
-from underpaint.methods import method_named
+from underpaint.methods import MethodLike, method_named
+from underpaint.methods.base import Method
 
 UNTOUCHED = "none"
 DEFAULT_CHANNELS = (
@@ -44,18 +44,29 @@ class Subject:
     label: str
     name: str
     payload: float | None  # None is the method's usual load
+    method: Method | None = field(default=None, compare=False)  # None for a control
+
+    @property
+    def generates(self) -> bool:
+        return self.method is not None and self.method.generates
+
+    @property
+    def carries_picture(self) -> bool:
+        carries = self.method.carries if self.method else ()
+        return "picture" in carries and (self.payload is None or "bytes" not in carries)
 
     @classmethod
-    def parse(cls, label: str, default_payload: float | None = None) -> "Subject":
-        name, at, written = label.partition("@")
-        if name not in PIXEL_CONTROLS:
-            method_named(name)
+    def parse(cls, label: MethodLike, default_payload: float | None = None) -> "Subject":
+        name, at, written = label.partition("@") if isinstance(label, str) else (label, "", "")
+        method = None if name in PIXEL_CONTROLS else method_named(name)
+        name = method.name if method else str(name)
         try:
             payload = float(written) if at else default_payload
         except ValueError:
             raise BadInputError(f"write bits a pixel after the @, as in {name}@0.1, not {label!r}") from None
         if payload is not None and not 0 < payload <= _MAX_PAYLOAD:
             raise BadInputError(f"the payload must be above 0 and at most {_MAX_PAYLOAD} bits a pixel")
-        if payload and carries_picture(name, payload):
+        subject = cls(f"{name}@{payload:g}" if payload else name, name, payload, method)
+        if payload and subject.carries_picture:
             raise BadInputError(f"{name} carries a picture of the cover's size, and takes no other payload")
-        return cls(f"{name}@{payload:g}" if payload else name, name, payload)
+        return subject

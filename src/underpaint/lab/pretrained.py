@@ -10,12 +10,12 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
-from underpaint.arrays import Floats
 from underpaint.errors import BadInputError
 from underpaint.neural.devices import device_named
 from underpaint.neural.hub import fetch
 from underpaint.neural.photos import to_batch
 from underpaint.pictures import flatten
+from underpaint.support.arrays import Floats
 
 _LPIPS_SHIFT, _LPIPS_SCALE = (-0.030, -0.088, -0.188), (0.458, 0.448, 0.450)
 _INCEPTION_SIDE = 299
@@ -160,6 +160,6 @@ class Inception(_Pretrained):
 
 
 def dinov2_features(image: Image.Image) -> Floats:
-    from underpaint.diffusion.vit import embed
+    from underpaint.carriers.diffusion.vit import embed
 
     return embed(_levels(image))[0].double().cpu().numpy()

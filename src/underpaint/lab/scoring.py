@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from underpaint.arrays import Floats
 from underpaint.errors import BadInputError, needs_neural_extra
 from underpaint.lab import niqe
 from underpaint.lab.results import mean
 from underpaint.metrics import frechet_distance
 from underpaint.pictures import read_picture
 from underpaint.progress import tracked
+from underpaint.support.arrays import Floats
 
 METRICS = ("lpips", "niqe", "fid", "fd-dinov2")
 INCEPTION = "timm/inception_v3.tv_in1k"

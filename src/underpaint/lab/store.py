@@ -10,12 +10,12 @@ from urllib.parse import quote
 from PIL import Image, ImageOps
 
 from underpaint.errors import BadInputError
-from underpaint.files import make_folder, read_file, write_file
 from underpaint.lab.plan import SIZES, Plan, Subject
 from underpaint.lab.trial import Outcome, Trial
 from underpaint.pictures import as_seen, digest, format_named, pictures_in, read_picture
 from underpaint.progress import tracked
-from underpaint.text import escaped
+from underpaint.support.files import make_folder, read_file, write_file
+from underpaint.support.text import escaped
 
 RESULTS, TABLE, REPORT = "results.json", "results.csv", "report.html"
 _SETTINGS = "settings.json"

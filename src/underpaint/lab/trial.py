@@ -10,12 +10,11 @@ from PIL import Image
 from underpaint import api, metrics
 from underpaint.channels import Channel
 from underpaint.errors import BadInputError, DoesNotFitError, NothingFoundError, UnderpaintError
-from underpaint.lab.controls import PIXEL_CONTROLS
-from underpaint.lab.embedding import Embedded, alone, embed, is_generated
+from underpaint.lab.embedding import Embedded, alone, embed
 from underpaint.lab.plan import UNTOUCHED, Plan, Subject
-from underpaint.methods import method_named
+from underpaint.methods.base import Method
 from underpaint.pictures import read_picture
-from underpaint.text import escaped
+from underpaint.support.text import escaped
 
 MAX_PSNR = 100.0  # stands for equal pictures, so that a mean stays finite
 
@@ -46,11 +45,11 @@ def _cpu_seconds() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
-def _receive(name: str, sent: Embedded, arrived: bytes | Image.Image, cover: Image.Image) -> Outcome:
-    reference = cover if method_named(name).needs_cover_to_reveal else None
+def _receive(method: Method, sent: Embedded, arrived: bytes | Image.Image, cover: Image.Image) -> Outcome:
+    reference = cover if "cover" in method.receiver_needs else None
     started = _cpu_seconds()
     try:
-        found = api.reveal(arrived, passphrase=sent.key, method=name, cover=reference)
+        found = api.reveal(arrived, passphrase=sent.key, method=method, cover=reference)
     except (NothingFoundError, BadInputError):
         found = None
     seconds = _cpu_seconds() - started
@@ -67,17 +66,18 @@ def _receive(name: str, sent: Embedded, arrived: bytes | Image.Image, cover: Ima
 def _measure(
     subject: Subject, plan: Plan, cover: Image.Image, other: Image.Image, seed: int
 ) -> tuple[Trial, bytes]:
-    generated = is_generated(subject.name)
+    generated = subject.generates
     if generated:
         cover = cover.resize((plan.size, plan.size))
     started = _cpu_seconds()
-    sent = embed(subject.name, subject.payload, cover, other, np.random.default_rng([plan.seed, seed]))
+    sent = embed(subject, cover, other, np.random.default_rng([plan.seed, seed]))
     seconds, saved = _cpu_seconds() - started, read_picture(sent.data)
     outcomes = {}
-    for channel in () if subject.name in PIXEL_CONTROLS else plan.channels:
-        noise = np.random.default_rng([plan.seed, seed, 1])
-        arrived = sent.data if channel == UNTOUCHED else Channel.parse(channel).apply(saved, noise)
-        outcomes[channel] = _receive(subject.name, sent, arrived, cover)
+    if subject.method:
+        for channel in plan.channels:
+            noise = np.random.default_rng([plan.seed, seed, 1])
+            arrived = sent.data if channel == UNTOUCHED else Channel.parse(channel).apply(saved, noise)
+            outcomes[channel] = _receive(subject.method, sent, arrived, cover)
     trial = Trial(
         bits_per_pixel=metrics.bits_per_pixel(sent.byte_count, saved.size),
         psnr=None if generated else min(metrics.psnr(cover, saved), MAX_PSNR),

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager
-from itertools import islice, starmap
+from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
-
 from underpaint.errors import BadInputError, UnderpaintError
+from underpaint.support.processes import in_processes
 
 Result = TypeVar("Result")
 Starmap = Callable[[Callable[..., Result], Iterable[tuple[Any, ...]]], Iterator[Result]]
@@ -25,7 +25,7 @@ def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[Starmap[Any
         raise BadInputError(f"--jobs must be from 1 to {_MAX_JOBS}")
     if scheduler is None:
         with _reported(BrokenExecutor):
-            yield lambda work, tasks: Parallel(jobs, return_as="generator")(starmap(delayed(work), tasks))
+            yield partial(in_processes, jobs=jobs)
         return
     if jobs > 1:
         raise BadInputError("give --jobs or --scheduler, not both")

@@ -2,7 +2,7 @@
 
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from underpaint.errors import BadInputError
 
@@ -10,10 +10,26 @@ if TYPE_CHECKING:
     from underpaint.methods.base import Method
 
 NAMES = ("robust", "stealth", "dense", "unet", "digdh", "ris-moe", "prompt-free")
+DEFAULT = NAMES[0]
 ENTRY_POINT_GROUP = "underpaint.methods"
 
 
-def method_named(name: str) -> "Method":
+MethodLike: TypeAlias = "str | Method | type[Method]"
+
+
+def built_in_methods() -> list["Method"]:
+    return [method_named(name) for name in NAMES]
+
+
+def method_named(name: MethodLike) -> "Method":
+    """A method object or class stands for itself."""
+    if not isinstance(name, str):
+        from underpaint.methods.base import Method
+
+        method = name() if isinstance(name, type) and issubclass(name, Method) else name
+        if not isinstance(method, Method) or not hasattr(method, "name"):
+            raise BadInputError(f"a method is a name, or a subclass of Method that has one, not {name!r}")
+        return method
     if name not in NAMES:
         return _outside_method(name)
     return import_module(f"{__name__}.{name.replace('-', '_')}").METHOD

@@ -1,34 +1,21 @@
 """What every method offers to the API."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from PIL import Image
 
-from underpaint.channels import Channel
-from underpaint.errors import BadInputError
-from underpaint.files import PathLike, write_file
+from underpaint.errors import BadInputError, NewerFormatError, NothingFoundError, UnreadableError
+from underpaint.methods.options import Options, flag
 from underpaint.payload.fit import Refit
 from underpaint.payload.keys import Key
 from underpaint.payload.secret import Secret
-from underpaint.pictures import FileFormat, Photo, format_named, read_picture
+from underpaint.pictures import LOSSLESS_FORMATS, FileFormat, Photo, format_named, read_picture
+from underpaint.support.files import PathLike, write_file
 
-
-@dataclass(frozen=True)
-class Options:
-    """Whatever a method needs besides the pictures and the key. Each method names those it takes."""
-
-    survive: tuple[Channel, ...] = ()
-    cover: Image.Image | None = None  # at the receiver, and for a method that generates
-    key_image: Image.Image | None = None
-    weights: Path | None = None
-    size: tuple[int, int] | None = None  # of a generated picture
-    backbone: str | None = None
-    prompt: str | None = None
-    style: Path | None = None
-    device: str | None = None
+__all__ = ["Capacity", "Hidden", "Method", "Options", "finds"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +37,9 @@ class Hidden:
     def save(self, path: PathLike, *, force: bool = False) -> None:
         write_file(path, self.data, force=force)
 
+    def _repr_png_(self) -> bytes:
+        return format_named("png").encode(self.image)
+
 
 @dataclass(frozen=True)
 class Capacity:
@@ -59,14 +49,51 @@ class Capacity:
     picture_size: tuple[int, int] | None = None  # for methods that carry a picture, not bytes
 
 
-class Method(ABC):
-    name: ClassVar[str]
-    options: ClassVar[frozenset[str]] = frozenset()
-    needs_cover_to_reveal: ClassVar[bool] = False
-    generates: ClassVar[bool] = False  # it makes its own picture
-    slow_to_search: ClassVar[bool] = False  # even a miss needs networks, so reveal tries it only if named
+def finds(search: Callable[[], object]) -> bool:
+    try:
+        search()
+    except (UnreadableError, NewerFormatError):
+        return True
+    except NothingFoundError:
+        return False
+    return True
 
-    def canvas(self, options: Options) -> Photo:
+
+class Method(ABC):
+    """The attributes tell the API, the lab, the command line and the page all that they need to know."""
+
+    name: ClassVar[str]
+    title: ClassVar[str] = ""  # what a person would choose it for, in a few words
+    summary: ClassVar[str] = ""  # one plain sentence
+    carries: ClassVar[frozenset[str]] = frozenset({"bytes"})  # exact "bytes", or a scrambled "picture"
+    survives_sharing: ClassVar[bool] = False
+    needs_networks: ClassVar[bool] = False
+    generates: ClassVar[bool] = False  # it makes its own picture
+    formats: ClassVar[tuple[str, ...]] = LOSSLESS_FORMATS
+    receiver_needs: ClassVar[tuple[str, ...]] = ()  # arguments of `reveal`, besides the passphrase
+    options: ClassVar[frozenset[str]] = frozenset()
+    usual_payload: ClassVar[float] = 0.1  # bits a pixel, in the lab
+
+    @classmethod
+    def description(cls) -> dict[str, Any]:
+        values = {name: getattr(cls, name) for name in Method.__annotations__}
+        return {name: sorted(x) if isinstance(x, frozenset) else x for name, x in values.items()}
+
+    def worth_searching(self, picture: Photo, options: Options) -> bool:
+        """Whether a `reveal` that names no method should try this one."""
+        possible = "jpg" in self.formats or not picture.is_jpeg
+        return possible and set(self.receiver_needs) <= set(options.given())
+
+    def holds_secret(self, picture: Photo, key: Key, options: Options) -> bool:
+        """Override this where a header tells sooner than the whole secret."""
+        return finds(lambda: self.reveal(picture, key, options))
+
+    def check_options(self, options: Options) -> None:
+        for name in options.given():
+            if name not in self.options:
+                raise BadInputError(f"{flag(name)} does not apply to {self.name}")
+
+    def blank(self, options: Options) -> Photo:
         """For a method that generates: a blank of the picture's size, which stands in for the cover."""
         raise BadInputError(f"{self.name} needs a photo to hide in; name one with --cover")
 

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from PIL import Image
 
+from underpaint.carriers.diffusion.angles import Angles
 from underpaint.channels import Channel
-from underpaint.diffusion.angles import Angles
 from underpaint.errors import BadInputError, NothingFoundError, UnderpaintError, needs_neural_extra
 from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import PackingMethod, secret_bytes
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import TAG_BYTES
-from underpaint.pictures import Photo, read_photo, read_picture
+from underpaint.pictures import FORMATS, Photo, read_photo, read_picture
 from underpaint.progress import tracked
 
 if TYPE_CHECKING:
-    from underpaint.diffusion.backbone import Backbone
+    from underpaint.carriers.diffusion.backbone import Backbone
 
 DEFAULT_SIZE = 512, 512
 SIDE_STEP = 64
@@ -48,7 +48,8 @@ def _size_like(photo: Image.Image) -> tuple[int, int]:
 
 
 class GeneratedMethod(PackingMethod):
-    generates = True
+    generates = needs_networks = survives_sharing = True
+    formats = FORMATS
     more_room = "use a larger --size"
     default_channels: ClassVar[tuple[str, ...]]
     takes_references: ClassVar[bool]
@@ -61,7 +62,7 @@ class GeneratedMethod(PackingMethod):
     def room(self, size: tuple[int, int]) -> int:
         return int(self.sealed_bits(size)) // 8 - TAG_BYTES
 
-    def canvas(self, options: Options) -> Photo:
+    def blank(self, options: Options) -> Photo:
         size = options.size or (_size_like(options.cover) if options.cover else DEFAULT_SIZE)
         self.check_size(size)
         return read_photo(Image.new("RGB", size))
@@ -86,8 +87,8 @@ class GeneratedMethod(PackingMethod):
         with needs_neural_extra(self.name):
             import torch
 
-            from underpaint.diffusion.bundled import BundledBackbone
-            from underpaint.diffusion.stable import StableBackbone
+            from underpaint.carriers.diffusion.bundled import BundledBackbone
+            from underpaint.carriers.diffusion.stable import StableBackbone
             from underpaint.neural.devices import device_named
 
             device = device_named(options.device)

@@ -41,7 +41,7 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
 
 
 def shipped(name: str) -> Path:
-    return Path(str(resources.files("underpaint") / "weights" / f"{name}.safetensors"))
+    return Path(str(resources.files(__package__) / "shipped" / f"{name}.safetensors"))
 
 
 def channels_last(network: nn.Module, device: torch.device | None = None) -> None:

@@ -12,8 +12,8 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
-from underpaint.arrays import Bits, Bytes, Floats, Integers, Mask
 from underpaint.errors import BadInputError
+from underpaint.support.arrays import Bits, Bytes, Floats, Integers, Mask
 
 # The key is needed to find anything in the picture, so no salt can travel in it.
 _SALT = b"underpaint key 1"
@@ -25,6 +25,10 @@ class Key:
     """32 secret bytes. Derive one from a passphrase once to use it for many pictures."""
 
     material: bytes = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.material, bytes) or len(self.material) != 32:
+            raise BadInputError("a Key is 32 random bytes; for a passphrase, use Key.from_passphrase")
 
     @classmethod
     def from_passphrase(cls, passphrase: str) -> "Key":

@@ -5,7 +5,7 @@ from importlib import resources
 
 import numpy as np
 
-from underpaint.arrays import Bits, Floats, Integers
+from underpaint.support.arrays import Bits, Floats, Integers
 
 _DATA_COLUMNS = {1: 22, 2: 10}
 _LARGEST_LIFT = 384
@@ -65,10 +65,10 @@ class Code:
         coded = word[self._sent].T.ravel()
         return np.pad(coded, (0, self.coded_bits - len(coded)))
 
-    def decode(self, ratios: Floats) -> Bits | None:
-        """`ratios` are log(P(0) / P(1)). Returns None unless every parity check holds."""
+    def decode(self, llrs: Floats) -> Bits | None:
+        """`llrs` are log(P(0) / P(1)). Returns None unless every parity check holds."""
         belief = np.zeros((self._length, self.blocks), np.float32)
-        np.add.at(belief, self._sent, ratios[: self.blocks * len(self._sent)].reshape(self.blocks, -1).T)
+        np.add.at(belief, self._sent, llrs[: self.blocks * len(self._sent)].reshape(self.blocks, -1).T)
         belief[self.block_bits : self._parity_start] = 10 * _CERTAIN
         messages = [np.zeros((*row.shape, self.blocks), np.float32) for row in self._rows]
         for _ in range(_MAX_ITERATIONS):

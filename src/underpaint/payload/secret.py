@@ -1,14 +1,15 @@
 """What is hidden and what comes back."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 from PIL import Image
 
 from underpaint.errors import BadInputError
-from underpaint.files import PathLike, write_file
-from underpaint.pictures import read_picture
-from underpaint.text import is_control
+from underpaint.pictures import format_named, read_picture
+from underpaint.support.files import PathLike, write_file
+from underpaint.support.text import is_control
 
 MAX_SECRET_BYTES = 64 << 20
 MAX_NAME_BYTES = 255
@@ -50,6 +51,12 @@ class Secret:
     @property
     def image(self) -> Image.Image:
         return read_picture(self.data)
+
+    def _repr_png_(self) -> bytes | None:
+        """Encoded again, so that a notebook never shows a stranger's file as it came."""
+        with suppress(BadInputError):
+            return format_named("png").encode(self.image)
+        return None
 
     def save(self, path: PathLike | None = None, *, force: bool = False) -> Path:
         """Write to `path`, or under the sender's file name in the current folder."""

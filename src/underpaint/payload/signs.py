@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from underpaint.arrays import Floats
 from underpaint.errors import NothingFoundError
 from underpaint.payload.keys import Key
 from underpaint.payload.ldpc import Code
+from underpaint.support.arrays import Floats, to_bits
 
 _SUREST = 12  # one sure mistake can stop the decoder
 
@@ -16,18 +16,18 @@ def scrambling(key: Key, count: int) -> tuple[np.ndarray, Floats]:
 
 def to_signs(data: bytes, count: int, key: Key) -> Floats:
     order, flips = scrambling(key, count)
-    bits = Code(8 * len(data), count).encode(np.unpackbits(np.frombuffer(data, np.uint8)))
+    bits = Code(8 * len(data), count).encode(to_bits(data))
     return flips * (1 - 2.0 * bits[order])
 
 
-def from_signs(ratios: Floats, length: int, key: Key) -> bytes:
-    """`ratios` are log(P(+1) / P(-1))."""
-    if not 0 < 8 * length < len(ratios):
+def from_signs(llrs: Floats, length: int, key: Key) -> bytes:
+    """`llrs` are log(P(+1) / P(-1))."""
+    if not 0 < 8 * length < len(llrs):
         raise NothingFoundError
-    order, flips = scrambling(key, len(ratios))
-    ordered = np.empty_like(ratios)
-    ordered[order] = ratios.clip(-_SUREST, _SUREST) * flips
-    bits = Code(8 * length, len(ratios)).decode(ordered)
+    order, flips = scrambling(key, len(llrs))
+    ordered = np.empty_like(llrs)
+    ordered[order] = llrs.clip(-_SUREST, _SUREST) * flips
+    bits = Code(8 * length, len(llrs)).decode(ordered)
     if bits is None:
         raise NothingFoundError
     return np.packbits(bits).tobytes()

@@ -21,10 +21,12 @@ from underpaint.pictures.reading import (
     read_picture,
 )
 from underpaint.pictures.strips import strips
-from underpaint.pictures.writing import FileFormat, format_for, format_named
+from underpaint.pictures.writing import FORMATS, LOSSLESS_FORMATS, FileFormat, format_for, format_named
 
 __all__ = [
+    "FORMATS",
     "JPEG_SUFFIXES",
+    "LOSSLESS_FORMATS",
     "MAX_FILE_BYTES",
     "MAX_PIXELS",
     "FileFormat",

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import ExifTags, Image
 
-from underpaint.arrays import Integers
 from underpaint.errors import BadInputError
+from underpaint.support.arrays import Integers
 
 _START, _START_OF_SCAN = b"\xff\xd8", 0xDA
 _JFIF, _EXIF, _ICC, _ADOBE, _COMMENT = 0xE0, 0xE1, 0xE2, 0xEE, 0xFE

@@ -6,9 +6,9 @@ import io
 import numpy as np
 from PIL import Image, ImageCms
 
-from underpaint.arrays import Bytes, Integers
 from underpaint.errors import BadInputError
 from underpaint.pictures.strips import strips
+from underpaint.support.arrays import Bytes, Integers
 
 _PROFILE_SPACE = slice(16, 20)  # where an ICC header names the colour space it describes
 

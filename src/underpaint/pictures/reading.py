@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from underpaint.errors import BadInputError
-from underpaint.files import PathLike, read_file
 from underpaint.pictures.colour import to_eight_bits
+from underpaint.support.files import PathLike, read_file
 
 PictureSource = PathLike | bytes | Image.Image | NDArray[Any]
 

@@ -9,8 +9,8 @@ from typing import Any
 from PIL import Image
 
 from underpaint.errors import BadInputError
-from underpaint.files import PathLike
 from underpaint.pictures.colour import has_alpha, to_srgb
+from underpaint.support.files import PathLike
 
 _SMALL_PIXELS = 4_000_000  # up to here, halving the colour resolution would show
 
@@ -69,13 +69,15 @@ _FORMATS = (
     FileFormat("TIFF", ("tif", "tiff"), True),
     FileFormat("BMP", ("bmp",), True, holds_alpha=False, holds_profile=False),
 )
+FORMATS = tuple(each.suffixes[0] for each in _FORMATS)
+LOSSLESS_FORMATS = tuple(each.suffixes[0] for each in _FORMATS if each.lossless)
 
 
 def format_named(name: str) -> FileFormat:
     for candidate in _FORMATS:
         if name.lower().removeprefix(".") in candidate.suffixes:
             return candidate
-    choices = ", ".join("." + candidate.suffixes[0] for candidate in _FORMATS)
+    choices = ", ".join("." + suffix for suffix in FORMATS)
     raise BadInputError(f"cannot save a picture as {name!r}; use one of {choices}")
 
 

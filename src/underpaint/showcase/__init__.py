@@ -8,11 +8,11 @@ from pathlib import Path
 from PIL import Image
 
 from underpaint import api
-from underpaint.files import PathLike, check_writable, make_folder, write_file
 from underpaint.metrics import psnr
 from underpaint.payload.keys import Key
 from underpaint.pictures import format_named, read_picture
 from underpaint.showcase.sheet import Panel, amplified_difference, draw_sheet
+from underpaint.support.files import PathLike, check_writable, make_folder, write_file
 
 PASSPHRASE = "underpaint demo"
 MESSAGE = (

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from underpaint.errors import BadInputError
-from underpaint.files import write_file
 from underpaint.neural.weights import read_tensors, serialise
+from underpaint.support.files import write_file
 
 
 @dataclass

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from underpaint.analog.coder import KEY_TILE, Coder
-from underpaint.analog.link import Modem, Plan
-from underpaint.analog.tensors import link_state, per_channel, plan_for
-from underpaint.arrays import Bytes, Floats
+from underpaint.carriers.analog.coder import KEY_TILE, Coder
+from underpaint.carriers.analog.link import Modem, Plan
+from underpaint.carriers.analog.tensors import link_state, per_channel, plan_for
 from underpaint.neural.weights import serialise_half
 from underpaint.payload.keys import Key
+from underpaint.support.arrays import Bytes, Floats
 from underpaint.training.recipe import HidingRecipe, Loss
 
 _HEADER_SHARE = 0.01
@@ -32,9 +32,11 @@ class LinkedRecipe(HidingRecipe):
     batch_size = 4
     key_tile: Tensor | None
 
-    def __init__(self, coder: Coder, modem: Modem, loss: Loss, key_tile: Tensor | None, pace: float) -> None:
+    def __init__(
+        self, coder: Coder, modem: Modem, loss: Loss, key_tile: Tensor | None, rate_scale: float
+    ) -> None:
         super().__init__()
-        self.coder, self.modem, self.loss, self.pace = coder, modem, loss, pace
+        self.coder, self.modem, self.loss, self.rate_scale = coder, modem, loss, rate_scale
         self.register_buffer("key_tile", key_tile, persistent=False)
         if key_tile is None:
             for name, parameter in coder.named_parameters():
@@ -82,8 +84,8 @@ class LinkedRecipe(HidingRecipe):
     def parameter_groups(self) -> list[dict[str, Any]]:
         networks = [*self.coder.hiding.parameters(), *self.coder.revealing.parameters()]
         return [
-            {"params": list(self.coder.skip.parameters()), "lr": 0.006 * self.pace, "weight_decay": 0},
-            {"params": networks, "lr": 0.003 * self.pace, "weight_decay": 0.02},
+            {"params": list(self.coder.skip.parameters()), "lr": 0.006 * self.rate_scale, "weight_decay": 0},
+            {"params": networks, "lr": 0.003 * self.rate_scale, "weight_decay": 0.02},
         ]
 
     def export(self, card: dict[str, Any]) -> dict[str, bytes]:

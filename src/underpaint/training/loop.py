@@ -12,9 +12,9 @@ import torch
 from accelerate import Accelerator
 
 from underpaint.errors import BadInputError, UnderpaintError
-from underpaint.files import make_folder, write_file
 from underpaint.neural.weights import channels_last
 from underpaint.pictures import digest, read_picture
+from underpaint.support.files import make_folder, write_file
 from underpaint.training import checkpoint
 from underpaint.training.photos import PhotoSet
 from underpaint.training.recipe import Recipe

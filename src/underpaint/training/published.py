@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from underpaint.analog.coder import KEY_TILE, BodyFactory
-from underpaint.analog.config import NetworkConfig
+from underpaint.carriers.analog.coder import KEY_TILE, BodyFactory
+from underpaint.carriers.analog.config import NetworkConfig
 from underpaint.neural.weights import serialise_half
 from underpaint.training.recipe import HidingRecipe, Loss
 

@@ -12,6 +12,7 @@ from underpaint import api
 from underpaint.channels import SERVICES
 from underpaint.errors import BadInputError, NothingFoundError
 from underpaint.lab import inspection
+from underpaint.methods import built_in_methods
 from underpaint.methods.digital import secret_bytes
 from underpaint.payload.pack import pack
 from underpaint.payload.secret import MAX_SECRET_BYTES, Secret
@@ -24,6 +25,7 @@ _PASSPHRASE_WORDS = 6  # 77 bits
 
 def setup() -> Fields:
     return {
+        "methods": {method.name: method.description() for method in built_in_methods()},
         "services": SERVICES,
         "neural": util.find_spec("torch") is not None,
         "inspect_limits": inspection.LIMITS,

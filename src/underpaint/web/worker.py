@@ -5,8 +5,8 @@ import sys
 from typing import BinaryIO
 
 from underpaint.errors import BadInputError, UnderpaintError
-from underpaint.files import OUT_OF_MEMORY
 from underpaint.progress import listening
+from underpaint.support.files import OUT_OF_MEMORY
 from underpaint.web import jobs, messages
 from underpaint.web.messages import Fields
 

@@ -3,7 +3,9 @@
 import numpy as np
 from PIL import Image
 
-from underpaint.arrays import Bytes, Mask
+from underpaint.carriers.remainders import nearest_with_remainder
+from underpaint.carriers.trellis import frame
+from underpaint.carriers.trellis.choices import LeastSquares
 from underpaint.errors import NothingFoundError
 from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
@@ -12,9 +14,7 @@ from underpaint.payload.keys import Key
 from underpaint.payload.seal import TAG_BYTES, fresh_nonce
 from underpaint.payload.secret import MAX_SECRET_BYTES
 from underpaint.pictures import FileFormat, Photo, colour_samples, with_samples
-from underpaint.remainders import nearest_with_remainder
-from underpaint.trellis import frame
-from underpaint.trellis.choices import LeastSquares
+from underpaint.support.arrays import Bytes, Mask
 
 _HEADER_SAMPLES = 4 * frame.HEADER_BITS
 _MAX_RATE = 2.25  # bits in each sample beside the header's, which keeps the lowest plane under one
@@ -57,14 +57,17 @@ def _extract(image: Image.Image, key: Key) -> bytes:
     if not _room(image):
         raise NothingFoundError
     samples = colour_samples(image).ravel()
-    header = frame.read_header(samples[_header_places(key, len(samples))] & 1, key)
+    header = frame.read_header(samples[_header_places(key, len(samples))] & 1, key, len(samples))
     return frame.read_body(
-        lambda bits: samples[_body_places(key, header.nonce, bits, len(samples))], len(samples), header, key
+        lambda bits: samples[_body_places(key, header.nonce, bits, len(samples))], header, key
     )
 
 
 class Dense(DigitalMethod):
     name = "dense"
+    title = "Most room"
+    summary = "Holds megabytes in a camera photo, and is easy to detect."
+    usual_payload = 3.0
     more_room = "use a larger photo"
     fit_share = _FIT_SHARE
 

@@ -2,17 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from underpaint.methods.analog import AnalogMethod
 from underpaint.methods.digdh.modem import DifferenceModem
+from underpaint.methods.picture_in_picture import PictureInPictureMethod
 
 if TYPE_CHECKING:
-    from underpaint.analog.coder import BodyFactory
+    from underpaint.carriers.analog.coder import BodyFactory
 
 
-class Digdh(AnalogMethod):
+class Digdh(PictureInPictureMethod):
     name = "digdh"
+    title = "We both have the photo"
+    summary = "Hides a picture in the difference from a photo that the receiver has too."
     options = frozenset({"cover", "key_image", "weights"})
-    needs_cover_to_reveal = True
+    receiver_needs = ("cover",)
     keyed = True
     modem = DifferenceModem()
 

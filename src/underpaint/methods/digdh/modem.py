@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from underpaint.arrays import Bytes, Floats, Integers
+from underpaint.carriers.remainders import levels_by_distance, look_up
 from underpaint.payload.keys import Key
-from underpaint.remainders import levels_by_distance, look_up
+from underpaint.support.arrays import Bytes, Floats, Integers
 
 _RMS = 1.17  # grey levels; with rounding, about 46.5 dB
 _LARGEST = 12

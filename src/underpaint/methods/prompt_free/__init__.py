@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from underpaint.diffusion.angles import CARRYING
+from underpaint.carriers.diffusion.angles import CARRYING
 from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
 from underpaint.methods.base import Hidden, Options
 from underpaint.methods.digital import Embedder, NoRoomError
@@ -21,7 +21,7 @@ from underpaint.payload.secret import Secret
 from underpaint.pictures import FileFormat, Photo, format_named, read_photo
 
 if TYPE_CHECKING:
-    from underpaint.methods.prompt_free.link import Link, Reading
+    from underpaint.methods.prompt_free.transceiver import Reading, Transceiver
 
 _HIGHEST_RATE = 0.33
 _ATTEMPTS = 3  # each with another prior, and some hold more than others
@@ -30,11 +30,18 @@ _LONGEST_SIDE = 65535
 
 class PromptFree(GeneratedMethod):
     name = "prompt-free"
+    title = "Picture in a painted one"
+    summary = "Paints a new picture that gives back a secret picture roughly, and all else exactly."
+    carries = frozenset({"bytes", "picture"})
+    receiver_needs = ("method",)
     options = frozenset({"survive", "weights", "size", "backbone", "style", "device"})
     takes_references = True
     repainting = CARRYING
-    slow_to_search = True
     default_channels = ("jpeg:50",)
+
+    def worth_searching(self, picture: Photo, options: Options) -> bool:
+        """Even a miss needs networks. A style folder is as good as the method's name."""
+        return options.style is not None
 
     def sealed_bits(self, size: tuple[int, int]) -> float:
         return _HIGHEST_RATE * (value_count(size) - HEADER_VALUES)
@@ -72,18 +79,18 @@ class PromptFree(GeneratedMethod):
         options: Options,
     ) -> Hidden:
         with self.running(options) as backbone:
-            from underpaint.methods.prompt_free.link import Link
+            from underpaint.methods.prompt_free.transceiver import Transceiver
 
-            link, figures = Link(backbone, options, key), []
+            transceiver, figures = Transceiver(backbone, options, key), []
 
             def reads_back(picture: Image.Image) -> bool:
-                reading = link.receive(picture, size)
+                reading = transceiver.receive(picture, size)
                 if isinstance(secret, bytes):
-                    return link.to_bytes(reading) == secret
-                figures.append(psnr(secret, link.to_picture(reading)))
+                    return transceiver.to_bytes(reading) == secret
+                figures.append(psnr(secret, transceiver.to_picture(reading)))
                 return True
 
-            attempts = (output.encode(link.send(secret, size)) for _ in range(_ATTEMPTS))
+            attempts = (output.encode(transceiver.send(secret, size)) for _ in range(_ATTEMPTS))
             hidden = self.first_to_survive(attempts, options, reads_back)
         return replace(hidden, secret_psnr=figures[-1] if figures else None)
 
@@ -91,14 +98,14 @@ class PromptFree(GeneratedMethod):
         if options.size:
             self.check_size(options.size)
         with self.running(options) as backbone:
-            from underpaint.methods.prompt_free.link import Link
+            from underpaint.methods.prompt_free.transceiver import Transceiver
 
-            link = Link(backbone, options, key.derive(self.name))
-            reading = _search(link, picture.image, options)
+            transceiver = Transceiver(backbone, options, key.derive(self.name))
+            reading = _search(transceiver, picture.image, options)
             if reading.header.kind != BYTES:
-                return Secret(format_named("png").encode(link.to_picture(reading)), "secret.png")
+                return Secret(format_named("png").encode(transceiver.to_picture(reading)), "secret.png")
             try:
-                return unpack(link.to_bytes(reading))
+                return unpack(transceiver.to_bytes(reading))
             except NothingFoundError:
                 if not reading.knew_prior:
                     raise BadInputError(
@@ -107,12 +114,12 @@ class PromptFree(GeneratedMethod):
                 raise UnreadableError("this picture has a secret, but is too damaged to read") from None
 
 
-def _search(link: "Link", picture: Image.Image, options: Options) -> "Reading":
+def _search(transceiver: "Transceiver", picture: Image.Image, options: Options) -> "Reading":
     """A resized picture no longer tells the size it was made at."""
     likely = [picture.size, DEFAULT_SIZE] if abs(picture.width - picture.height) <= 1 else [picture.size]
     for candidate in [options.size] if options.size else filter(can_generate, dict.fromkeys(likely)):
         with suppress(NothingFoundError):
-            return link.receive(picture, candidate)
+            return transceiver.receive(picture, candidate)
     hint = "" if options.style else "; if it was made with --style, name that folder"
     raise NothingFoundError(f"{NothingFoundError()}{hint}")
 

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-from scipy.fft import dct
 from torch import Tensor, nn
 from torch.nn import functional
 
-from underpaint.diffusion.unet import Outlet, convolution
+from underpaint.carriers.diffusion.unet import Outlet, convolution
+from underpaint.neural.cosines import dct_matrix
 from underpaint.neural.weights import Network
 
 CELL = 8  # pixels on a side
@@ -21,12 +21,12 @@ _LOWEST_FREQUENCY = 0.03
 
 @lru_cache(maxsize=16)
 def _cosines(count: int, device: torch.device) -> Tensor:
-    return torch.from_numpy(dct(np.eye(count), axis=0, norm="ortho")).float().to(device)
+    return dct_matrix(count).to(device)
 
 
 @lru_cache(maxsize=2)
 def _cell_basis(device: torch.device) -> tuple[Tensor, Tensor]:
-    """A cell's cosines, strongest in photos first, each scaled as suits a noisy link; and the inverse."""
+    """A cell's cosines, strongest in photos first, each scaled as suits a noisy channel; and the inverse."""
     places = itertools.product(_COLOUR_SHARES, range(CELL), range(CELL))
     amplitudes = torch.tensor(
         [share / (np.hypot(row, column) + 0.35) ** 1.3 for share, row, column in places]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from underpaint.arrays import Floats, Mask
-from underpaint.methods.prompt_free.header import LENGTH, Header
+from underpaint.methods.prompt_free.header import Header
 from underpaint.payload.keys import Key
 from underpaint.payload.signs import from_signs, scrambling, to_signs
+from underpaint.support.arrays import Floats, Mask
 
 HEADER_VALUES = 1280
 _ROUNDS = 3  # after two, a plain secret would still leave neighbours too evenly matched
@@ -24,7 +24,7 @@ def _magnitudes(key: Key, count: int) -> Floats:
 
 def _header_values(header: Header, key: Key) -> Floats:
     signs = to_signs(header.to_bytes(key), HEADER_VALUES, key.derive("header"))
-    return signs * _magnitudes(key.derive("header", header.nonce), HEADER_VALUES)
+    return signs * _magnitudes(header.key_for(key, "header"), HEADER_VALUES)
 
 
 def join(header: Header, body: Floats, key: Key) -> Floats:
@@ -36,8 +36,8 @@ def join(header: Header, body: Floats, key: Key) -> Floats:
 
 def read_header(noise: Floats, key: Key) -> Header:
     values = noise[_header_places(key, len(noise))]
-    ratios = 1.6 * values / (values.std() + 1e-9)
-    return Header.from_bytes(from_signs(ratios, LENGTH, key.derive("header")), key)
+    llrs = 1.6 * values / (values.std() + 1e-9)
+    return Header.from_bytes(from_signs(llrs, Header.byte_count(), key.derive("header")), key)
 
 
 def read_body(estimates: Sequence[Floats], header: Header, key: Key) -> tuple[Floats, float]:

@@ -7,13 +7,13 @@ from random import SystemRandom
 import numpy as np
 from PIL import Image, ImageOps
 
-from underpaint.arrays import Floats
 from underpaint.errors import BadInputError
-from underpaint.files import read_file
 from underpaint.neural.photos import opaque_photo
 from underpaint.payload.keys import Key
 from underpaint.pictures import MAX_FILE_BYTES, luma, pictures_in
 from underpaint.progress import tracked
+from underpaint.support.arrays import Floats
+from underpaint.support.files import read_file
 
 _OUTLINE = 32, 32
 _SAME_SCENE = 0.8

@@ -5,15 +5,15 @@ from functools import cache, partial
 import numpy as np
 from PIL import Image
 
-from underpaint.diffusion.angles import VARYING
-from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
-from underpaint.methods.base import Hidden, Options
+from underpaint.carriers.diffusion.angles import VARYING
+from underpaint.errors import BadInputError, NothingFoundError, OtherWeightsError, UnreadableError
+from underpaint.methods.base import Hidden, Options, finds
 from underpaint.methods.digital import Embedder, NoRoomError
-from underpaint.methods.generated import GeneratedMethod, value_count
+from underpaint.methods.generated import SIDE_STEP, GeneratedMethod, value_count
 from underpaint.methods.ris_moe.header import BACKBONE, BUNDLED, PHOTO, STRONGEST, Header
 from underpaint.payload.keys import Key
 from underpaint.payload.pack import unpack
-from underpaint.payload.seal import TAG_BYTES, fresh_nonce
+from underpaint.payload.seal import TAG_BYTES
 from underpaint.payload.secret import Secret
 from underpaint.pictures import FileFormat, Photo
 
@@ -39,6 +39,8 @@ def _source(options: Options) -> int:
 
 class RisMoeMethod(GeneratedMethod):
     name = "ris-moe"
+    title = "No photo of my own"
+    summary = "Paints a new picture around a short message."
     options = frozenset({"survive", "cover", "weights", "size", "backbone", "prompt", "device"})
     takes_references = False
     repainting = VARYING
@@ -56,6 +58,7 @@ class RisMoeMethod(GeneratedMethod):
 
     def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
         size, source = cover.image.size, _source(options)
+        side_steps = size[0] // SIDE_STEP, size[1] // SIDE_STEP
 
         def embed(packed: bytes, key: Key) -> Hidden:
             if len(packed) > self.room(size):
@@ -63,29 +66,32 @@ class RisMoeMethod(GeneratedMethod):
             length = len(packed) + TAG_BYTES
             gentlest = np.interp(8 * length / _useful_values(size), _RATES, _STRENGTHS)
             with self.running(options) as backbone:
-                from underpaint.methods.ris_moe.link import Link, weights_name
+                from underpaint.methods.ris_moe.transceiver import Transceiver, weights_name
 
-                weights, link_for = (
+                weights, transceiver_for = (
                     weights_name(backbone, options, key),
-                    cache(partial(Link, backbone, options, key)),
+                    cache(partial(Transceiver, backbone, options, key)),
                 )
                 # A fresh nonce brings another reference, and some hold more than others.
                 headers = (
-                    Header(fresh_nonce(), weights, source, size, round(strength), length)
+                    Header(weights, source, side_steps, round(strength), length)
                     for strength in np.linspace(gentlest, STRONGEST, _ATTEMPTS)
                 )
                 attempts = (
                     header.write(picture, key, output, self.channels(options))
                     for header in headers
-                    for picture in link_for(header).send(packed)
+                    for picture in transceiver_for(header).send(packed)
                 )
 
                 def reads_back(picture: Image.Image) -> bool:
-                    return link_for(Header.read(picture, key)).receive(picture) == packed
+                    return transceiver_for(Header.read(picture, key)).receive(picture) == packed
 
                 return self.first_to_survive(attempts, options, reads_back)
 
         return embed
+
+    def holds_secret(self, picture: Photo, key: Key, options: Options) -> bool:
+        return finds(lambda: Header.read(picture.image, key.derive(self.name)))
 
     def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
         key = key.derive(self.name)
@@ -93,12 +99,12 @@ class RisMoeMethod(GeneratedMethod):
         if header.source != _source(options):
             raise BadInputError(f"this picture was made {_SOURCES[header.source]}; reveal it the same way")
         with self.running(options) as backbone:
-            from underpaint.methods.ris_moe.link import Link, weights_name
+            from underpaint.methods.ris_moe.transceiver import Transceiver, weights_name
 
             if weights_name(backbone, options, key) != header.weights:
-                raise BadInputError("this picture was made with other weights; name them with --weights")
+                raise OtherWeightsError
             try:
-                return unpack(Link(backbone, options, key, header).receive(picture.image))
+                return unpack(Transceiver(backbone, options, key, header).receive(picture.image))
             except NothingFoundError:
                 doubt = {
                     BUNDLED: "",

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from underpaint.diffusion.autoencoder import LATENT_CHANNELS
-from underpaint.diffusion.unet import LatentUNet, convolution, zeroed
+from underpaint.carriers.diffusion.autoencoder import LATENT_CHANNELS
+from underpaint.carriers.diffusion.unet import LatentUNet, convolution, zeroed
 from underpaint.neural.weights import Network
 from underpaint.payload.keys import Key
 

@@ -4,16 +4,16 @@ from functools import cache
 
 from PIL import Image
 
+from underpaint.carriers.spectral import receiver
+from underpaint.carriers.spectral.capacity import longest_payload
+from underpaint.carriers.spectral.sender import Sender
 from underpaint.channels import Channel
 from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
 from underpaint.metrics import psnr
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import fresh_nonce
-from underpaint.pictures import FileFormat, Photo, format_named, has_alpha, read_picture
-from underpaint.spectral import receiver
-from underpaint.spectral.capacity import longest_payload
-from underpaint.spectral.sender import Sender
+from underpaint.pictures import FORMATS, FileFormat, Photo, format_named, has_alpha, read_picture
 
 _SHRUNK_SIDE = 1080
 _SMALL_PHOTO_CHANNELS = ("webp:75", "jpeg:50", "resize:0.75+jpeg:70", "resize:0.5", "noise:5", "blur:1")
@@ -38,6 +38,11 @@ def _room(cover: Image.Image, channels: tuple[Channel, ...]) -> int:
 
 class Robust(DigitalMethod):
     name = "robust"
+    title = "Survive sharing"
+    summary = "Holds a few paragraphs or more, through a messenger's shrinking and recompression."
+    survives_sharing = True
+    formats = FORMATS
+    usual_payload = 1 / 128
     options = frozenset({"survive"})
     more_room = "use a larger or more detailed photo, or a milder --survive"
 

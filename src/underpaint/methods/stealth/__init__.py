@@ -2,7 +2,6 @@
 
 from functools import cache
 
-from underpaint.arrays import Floats
 from underpaint.errors import BadInputError
 from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
@@ -11,7 +10,8 @@ from underpaint.methods.stealth.covers import Cover, cover_of
 from underpaint.metrics import psnr
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import TAG_BYTES
-from underpaint.pictures import FileFormat, Photo, format_named
+from underpaint.pictures import LOSSLESS_FORMATS, FileFormat, Photo, format_named
+from underpaint.support.arrays import Floats
 
 _MAX_RATE = 0.4  # bits for each textured pixel, or each non-zero AC coefficient
 _LEAST_TEXTURE = 2000  # pixels or coefficients; with fewer the header alone is too dense
@@ -31,6 +31,9 @@ def _room(costs: Floats, usable: float) -> int:
 
 class Stealth(DigitalMethod):
     name = "stealth"
+    title = "Hardest to detect"
+    summary = "Changes as little as it can, and only in texture."
+    formats = (*LOSSLESS_FORMATS, "jpg")
     more_room = "use a larger photo, or --method dense, which holds far more but is easy to detect"
 
     def default_format(self, cover: Photo) -> FileFormat:

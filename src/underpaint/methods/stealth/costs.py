@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from underpaint.arrays import Bytes, Floats, Integers
+from underpaint.support.arrays import Bytes, Floats, Integers
 
 _HILL_WINDOW = 15
 _DEAREST_DIFFERENCE = (

@@ -4,11 +4,11 @@ from typing import Protocol
 
 import numpy as np
 
-from underpaint.arrays import Floats, Integers
+from underpaint.carriers.trellis.code import WET
 from underpaint.methods.stealth.costs import hill_in_colour, uerd
 from underpaint.pictures import FileFormat, Photo, colour_samples, has_alpha, with_samples
 from underpaint.pictures.coefficients import Coefficients
-from underpaint.trellis.code import WET
+from underpaint.support.arrays import Floats, Integers
 
 _LARGEST_COEFFICIENT = 1023
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from underpaint.arrays import Floats, Integers
+from underpaint.carriers.trellis import frame
+from underpaint.carriers.trellis.choices import PlusMinusOne
+from underpaint.carriers.trellis.code import WET
 from underpaint.errors import NothingFoundError
 from underpaint.methods.stealth.groups import Groups
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import fresh_nonce
-from underpaint.trellis import frame
-from underpaint.trellis.choices import PlusMinusOne
-from underpaint.trellis.code import WET
+from underpaint.support.arrays import Floats, Integers
 
 _LEAST_SAMPLES = 16 * frame.HEADER_BITS
 _HEADER_SHARE = 128  # the header needs a choice of places too, or it would land in the sky
@@ -68,8 +68,8 @@ def extract(samples: Integers, key: Key) -> bytes:
     if len(samples) < _LEAST_SAMPLES:
         raise NothingFoundError
     reserved = samples[_header_places(key, len(samples))]
-    header = frame.read_header(_header_groups(key, len(reserved)).remainders(reserved) & 1, key)
-    groups_key = key.derive("groups", header.nonce)
+    header = frame.read_header(_header_groups(key, len(reserved)).remainders(reserved) & 1, key, len(samples))
+    groups_key = header.key_for(key, "groups")
     return frame.read_body(
-        lambda bits: Groups(groups_key, len(samples), bits).remainders(samples), len(samples), header, key
+        lambda bits: Groups(groups_key, len(samples), bits).remainders(samples), header, key
     )

@@ -2,15 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from underpaint.methods.analog import AnalogMethod
+from underpaint.methods.picture_in_picture import PictureInPictureMethod
 from underpaint.methods.unet.modem import RemainderModem
 
 if TYPE_CHECKING:
-    from underpaint.analog.coder import BodyFactory
+    from underpaint.carriers.analog.coder import BodyFactory
 
 
-class UNet(AnalogMethod):
+class UNet(PictureInPictureMethod):
     name = "unet"
+    title = "Picture in a photo"
+    summary = "Hides a picture as large as the photo."
     options = frozenset({"weights"})
     modem = RemainderModem()
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from underpaint.arrays import Bytes, Floats, Integers
+from underpaint.carriers.remainders import nearest_with_remainder
 from underpaint.payload.keys import Key
-from underpaint.remainders import nearest_with_remainder
+from underpaint.support.arrays import Bytes, Floats, Integers
 
 # The Lloyd-Max quantiser of a unit Gaussian, and its mean squared error.
 _CENTROIDS = np.array([-1.7241, -0.7646, 0.0, 0.7646, 1.7241], np.float32)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from underpaint.analog.coder import Body
-from underpaint.analog.config import NetworkConfig
+from underpaint.carriers.analog.coder import Body
+from underpaint.carriers.analog.config import NetworkConfig
 
 PRESETS = {
     "small": NetworkConfig(patch=8, widths=(64, 80)),

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from underpaint.errors import BadInputError
-from underpaint.lab.embedding import is_generated
 from underpaint.lab.plan import Subject
 from underpaint.training.detectors.networks import SiaStegNet, SrNet, XuNet
 from underpaint.training.detectors.on_features import DiMlp, EnsembleRecipe, MlpRecipe, NsDser, Spam
@@ -21,7 +20,7 @@ _ON_FEATURES: dict[str, Callable[[Settings], Recipe]] = {
 
 
 def build_detector(settings: Settings) -> Recipe:
-    generated = is_generated(Subject.parse(settings.method, settings.payload).name)
+    generated = Subject.parse(settings.method, settings.payload).generates
     if settings.recipe in _INVERTING and not generated:
         raise BadInputError(
             f"{settings.recipe} judges generated pictures; pass --method ris-moe or prompt-free"

@@ -11,7 +11,6 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional
 
-from underpaint.arrays import Floats
 from underpaint.lab import features
 from underpaint.lab.detection import DESCRIBERS, inverted
 from underpaint.lab.ensemble import fit_ensemble
@@ -19,6 +18,7 @@ from underpaint.lab.pairs import Pairs
 from underpaint.neural.weights import serialise
 from underpaint.pictures import read_picture
 from underpaint.progress import tracked
+from underpaint.support.arrays import Floats
 from underpaint.training.detectors.networks import Detector
 from underpaint.training.detectors.recipe import DetectorRecipe
 from underpaint.training.settings import Settings

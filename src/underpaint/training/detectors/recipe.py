@@ -8,19 +8,18 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from accelerate import PartialState
-from joblib import cpu_count
 from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
 from underpaint.errors import BadInputError
 from underpaint.lab.detection import judge
-from underpaint.lab.embedding import is_generated
 from underpaint.lab.pairs import Pairs, pairs_of, run_trials
 from underpaint.lab.plan import Plan, Subject
 from underpaint.lab.store import Store, photo_files
 from underpaint.lab.workers import workers
 from underpaint.neural.photos import to_batch
 from underpaint.pictures import read_picture
+from underpaint.support.processes import core_count
 from underpaint.training.detectors.networks import Detector
 from underpaint.training.photos import PhotoSet
 from underpaint.training.recipe import Recipe
@@ -38,14 +37,14 @@ _SMALL_CROP = 48
 def _make_pairs(settings: Settings) -> Pairs:
     """Kept in the run's folder, since hiding takes far longer than reading."""
     subject = Subject.parse(settings.method, settings.payload)
-    generated = is_generated(subject.name)
+    generated = subject.generates
     plan = Plan((), _GENERATED_SIDE if generated else _SIDES[settings.preset], seed=settings.seed)
     store = Store(settings.output / "pairs", plan)
     covers, _ = store.add_covers(photo_files(settings.photos), _MAX_PHOTOS)
     sides = [read_picture(cover.path).width for cover in covers]
     covers = [cover for cover, side in zip(covers, sides, strict=True) if generated or side == max(sides)]
     # A generator uses every core by itself, and a few photos are done before a pool has started.
-    with workers(1 if generated else min(cpu_count(), len(covers) // 64 + 1)) as starmap:
+    with workers(1 if generated else min(core_count(), len(covers) // 64 + 1)) as starmap:
         trials = run_trials(subject, covers, store, starmap)
         pairs = pairs_of(subject, trials, store, starmap)
     if len(pairs.marked) < _LEAST_PAIRS:

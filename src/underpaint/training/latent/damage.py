@@ -7,11 +7,11 @@ from functools import cache
 import numpy as np
 import torch
 from PIL import Image
-from scipy.fft import dct
 from torch import Tensor
 from torch.nn import functional
 
-from underpaint.diffusion.restorer import DISTORTIONS
+from underpaint.carriers.diffusion.restorer import DISTORTIONS
+from underpaint.neural.cosines import dct_matrix
 
 Random = np.random.Generator
 _TO_YCC = [[0.299, 0.587, 0.114], [-0.168736, -0.331264, 0.5], [0.5, -0.418688, -0.081312]]
@@ -28,7 +28,7 @@ def _jpeg_constants(quality: int, device: torch.device) -> list[Tensor]:
     file = io.BytesIO()
     Image.new("RGB", (8, 8)).save(file, "JPEG", quality=quality)
     steps = Image.open(file).quantization  # type: ignore[attr-defined]
-    cosines = dct(np.eye(8), axis=0, norm="ortho")
+    cosines = dct_matrix(8).numpy()
     constants = _TO_YCC, np.linalg.inv(_TO_YCC), np.kron(cosines, cosines), steps[0], steps[1]
     return [torch.tensor(constant, dtype=torch.float32, device=device) for constant in constants]
 

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from underpaint.diffusion import vit
-from underpaint.diffusion.denoiser import NOISIEST_ANGLE, Denoiser
+from underpaint.carriers.diffusion import vit
+from underpaint.carriers.diffusion.denoiser import NOISIEST_ANGLE, Denoiser
 from underpaint.neural.photos import opaque_photo, squares
 from underpaint.training.latent.base import LatentRecipe, cut, window
 from underpaint.training.latent.pictures import Painter

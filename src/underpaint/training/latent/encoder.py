@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 from torch import Tensor
 
-from underpaint.diffusion.autoencoder import PIXELS_PER_LATENT
-from underpaint.diffusion.encoder import Encoder
+from underpaint.carriers.diffusion.autoencoder import PIXELS_PER_LATENT
+from underpaint.carriers.diffusion.encoder import Encoder
 from underpaint.training.latent.base import LatentRecipe, cut, log_error, rms_error, window
 from underpaint.training.latent.damage import jpeg, saved, variously_damaged
 from underpaint.training.latent.pictures import LATENT_SIDE, Painter, marked

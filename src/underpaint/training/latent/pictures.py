@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from underpaint.diffusion.autoencoder import LATENT_CHANNELS, PIXELS_PER_LATENT, load_autoencoder
-from underpaint.diffusion.bundled import BundledBackbone
+from underpaint.carriers.diffusion.autoencoder import LATENT_CHANNELS, PIXELS_PER_LATENT, load_autoencoder
+from underpaint.carriers.diffusion.bundled import BundledBackbone
 from underpaint.neural.photos import squares
 from underpaint.training.latent.damage import saved
 from underpaint.training.photos import PhotoSet

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from underpaint.diffusion.encoder import Encoder
-from underpaint.diffusion.restorer import DISTORTIONS, Restorer
+from underpaint.carriers.diffusion.encoder import Encoder
+from underpaint.carriers.diffusion.restorer import DISTORTIONS, Restorer
 from underpaint.training.latent.base import LatentRecipe, cut, log_error, rms_error, window
 from underpaint.training.latent.damage import damaged, random_kinds
 from underpaint.training.latent.pictures import LATENT_SIDE, Painter, marked

@@ -9,12 +9,12 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim import Optimizer
 
-from underpaint.diffusion.autoencoder import load_autoencoder
-from underpaint.diffusion.backbone import picture_size
-from underpaint.diffusion.bundled import BundledBackbone
-from underpaint.diffusion.encoder import Encoder
-from underpaint.diffusion.restorer import Restorer
-from underpaint.diffusion.sampler import step
+from underpaint.carriers.diffusion.autoencoder import load_autoencoder
+from underpaint.carriers.diffusion.backbone import picture_size
+from underpaint.carriers.diffusion.bundled import BundledBackbone
+from underpaint.carriers.diffusion.encoder import Encoder
+from underpaint.carriers.diffusion.restorer import Restorer
+from underpaint.carriers.diffusion.sampler import step
 from underpaint.methods.ris_moe.networks import GENTLEST_PSNR, STRONGEST_PSNR, RisMoe
 from underpaint.training.latent.base import LatentRecipe, cut, log_error, window
 from underpaint.training.latent.damage import damaged, jpeg, saved, variously_damaged

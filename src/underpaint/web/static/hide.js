@@ -1,7 +1,7 @@
 // The Hide tab's form.
 
 import { ask, setup } from "./client.js";
-import { METHODS } from "./methods.js";
+import { DEFAULT_METHOD, METHODS } from "./methods.js";
 import { showResult } from "./result.js";
 import { measure, weigh } from "./room.js";
 import { $, Picker, Task, showPassphrase } from "./widgets.js";
@@ -18,7 +18,7 @@ const secretFile = new Picker($("#secret-file"), secretChanged, $("#secret-box")
 function carrier() {
   const method = elements.method.value;
   if (METHODS[method].generates) return { method, size: elements.size.value };
-  return { method, cover: cover.file, survive: method === "robust" ? elements.survive.value : "" };
+  return { method, cover: cover.file, survive: METHODS[method].takesSurvive ? elements.survive.value : "" };
 }
 
 function secret() {
@@ -36,7 +36,7 @@ function forgetResult() {
 function carrierChanged() {
   const { about, generates = false } = METHODS[elements.method.value];
   $("#about-method").textContent = about;
-  $("#survive-line").hidden = elements.method.value !== "robust";
+  $("#survive-line").hidden = !METHODS[elements.method.value].takesSurvive;
   $("#size-line").hidden = $("#no-cover").hidden = !generates;
   $("#cover").hidden = generates;
   $("#sample-line").hidden = generates || Boolean(cover.file);
@@ -69,7 +69,7 @@ async function hide(options) {
   const request = { ...carrier(), ...secret(), passphrase: passphrase.value };
   request.fit = elements.fit.checked && !$("#fit-line").hidden;
   // A picture that will be recompressed anyway may as well be a small file.
-  if (request.method === "robust" && cover.picture?.mode.endsWith("A") === false) request.format = "jpg";
+  if (METHODS[request.method].takesSurvive && cover.picture?.mode.endsWith("A") === false) request.format = "jpg";
   showResult(request, await ask("hide", request, options));
 }
 
@@ -88,7 +88,7 @@ $("#discard").onclick = () => {
   $("#cover input").focus();
 };
 $("#harden").onclick = ({ target }) => {
-  [elements.method.value, elements.survive.value] = ["robust", target.value];
+  [elements.method.value, elements.survive.value] = [DEFAULT_METHOD, target.value];
   carrierChanged();
   form.requestSubmit();
 };
@@ -102,12 +102,17 @@ $("#suggest").onclick = () =>
   }, complain);
 $("#sample").onclick = () => ask("sample").then(({ picture }) => cover.choose(new File([picture], "sample.jpg")), complain);
 
-setup.then(({ services, neural }) => {
-  for (const name of Object.keys(services)) elements.survive.add(new Option(serviceName(name), name));
-  for (const input of elements.method) {
-    input.disabled = Boolean(METHODS[input.value].neural) && !neural;
-    if (input.disabled) $("code", input.parentNode).append(" needs the neural extra");
-  }
-}, complain);
+const { services, neural } = await setup;
+for (const name of Object.keys(services)) elements.survive.add(new Option(serviceName(name), name));
+for (const { name, title, carries, needs_networks } of Object.values(METHODS)) {
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const [label, disabled] = [make("label"), needs_networks && !neural];
+  label.append(
+    make("input", { type: "radio", name: "method", value: name, checked: name === DEFAULT_METHOD, disabled }),
+    make("strong", { textContent: title }),
+    make("code", { textContent: disabled ? `${name} needs the neural extra` : name }),
+  );
+  $(carries.includes("picture") ? "#goals details .goals" : "#goals > .goals").append(label);
+}
 carrierChanged();
 passphraseChanged();

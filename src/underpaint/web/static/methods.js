@@ -1,24 +1,22 @@
-// What the page has to know about each method.
+// The methods, as they describe themselves.
+
+import { setup } from "./client.js";
 
 const AS_FILE = "Send it as a file, since resizing or recompressing destroys the secret.";
-const SCRAMBLED = "The picture comes back close, not exact, and is scrambled rather than encrypted.";
+const SCRAMBLED = "A secret picture comes back close, not exact, and is scrambled rather than encrypted.";
 
-export const METHODS = {
-  robust: { about: "Outlasts a messenger’s shrinking and recompression, but not a crop. Holds a few paragraphs or more." },
-  stealth: { about: `Changes as little as it can, only in texture. ${AS_FILE}` },
-  dense: { about: `Holds megabytes in a camera photo, and is easy to detect. ${AS_FILE}` },
-  "ris-moe": { about: "Paints a new picture around a short message. It survives sharing.", generates: true, neural: true },
-  unet: { about: `${SCRAMBLED} ${AS_FILE}`, picturesOnly: true, neural: true },
-  digdh: {
-    about: `The receiver needs the original photo too. ${SCRAMBLED} ${AS_FILE}`,
-    picturesOnly: true,
-    needsCover: true,
-    neural: true,
-  },
-  "prompt-free": {
-    about: "Paints a new picture. A secret picture comes back roughly, anything else exactly. The receiver has to name this method.",
-    generates: true,
-    neural: true,
-    fitsAnyPicture: true,
-  },
-};
+function described(method) {
+  const [bytes, picture] = ["bytes", "picture"].map((kind) => method.carries.includes(kind));
+  const about = [method.summary, picture && SCRAMBLED, !method.survives_sharing && AS_FILE].filter(Boolean).join(" ");
+  return {
+    ...method,
+    about,
+    picturesOnly: !bytes,
+    fitsAnyPicture: bytes && picture,
+    needsCover: method.receiver_needs.includes("cover"),
+    takesSurvive: method.options.includes("survive") && !method.generates,
+  };
+}
+
+export const METHODS = Object.fromEntries(Object.values((await setup).methods).map((each) => [each.name, described(each)]));
+export const [DEFAULT_METHOD] = Object.keys(METHODS);

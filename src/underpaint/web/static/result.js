@@ -1,7 +1,7 @@
 // A finished picture: compare it, try it against a service, download it.
 
 import { ask, setup } from "./client.js";
-import { METHODS } from "./methods.js";
+import { DEFAULT_METHOD, METHODS } from "./methods.js";
 import { $, Task, point, showSecret } from "./widgets.js";
 import { amount, dimensions, serviceName } from "./words.js";
 
@@ -56,7 +56,7 @@ export function showResult(asked, answer) {
 async function tryService(options) {
   const { passphrase, method, cover, size } = request;
   const service = share.elements.service.value;
-  const needs = { cover: METHODS[method].needsCover && cover, size: METHODS[method].fitsAnyPicture && size };
+  const needs = { cover: METHODS[method].needsCover ? cover : "", size: METHODS[method].fitsAnyPicture ? size : "" };
   const found = await ask("share", { picture: hidden.data, service, passphrase, method, ...needs }, options);
   const [box, survived] = [$("#shared"), Boolean(found.data)];
   await showSecret($(".secret", box), survived ? found : undefined);
@@ -66,7 +66,7 @@ async function tryService(options) {
   $(".note", box).textContent = `The copy is a JPEG of ${dimensions(found.shared_size)}.`;
   $("#harden").hidden = survived || !cover;
   $("#harden").value = service;
-  $("#harden").textContent = method === "robust" ? "Hide it more strongly" : "Use “Survive sharing”";
+  $("#harden").textContent = method === DEFAULT_METHOD ? "Hide it more strongly" : `Use “${METHODS[DEFAULT_METHOD].title}”`;
   box.hidden = false;
   box.scrollIntoView({ block: "nearest" });
 }

@@ -46,5 +46,5 @@ form.onsubmit = (event) => {
   if (received.file) revealing.run("Looking for a secret", reveal);
   else revealing.complain("Choose a picture first.");
 };
-elements.method.onchange = () => ($("#first-size-line").hidden = elements.method.value !== "prompt-free");
+elements.method.onchange = () => ($("#first-size-line").hidden = !METHODS[elements.method.value]?.fitsAnyPicture);
 for (const name of Object.keys(METHODS)) elements.method.add(new Option(name));

@@ -1,5 +1,7 @@
 // Figures and failures as a person would say them.
 
+import { METHODS } from "./methods.js";
+
 export const NOTHING_FOUND = 1;
 
 export const exactly = (bytes) => `${bytes.toLocaleString("en")} ${bytes === 1 ? "byte" : "bytes"}`;
@@ -18,7 +20,7 @@ export const serviceName = (name) => (name === "whatsapp" ? "WhatsApp" : capital
 // The API's advice names the command line's options.
 const ADVICE = [
   [", or a milder --survive", ""],
-  ["--method dense", "“Most room”"],
+  [/--method ([a-z-]+)/, (_, name) => `“${METHODS[name].title}”`],
   [/pass --fit( to \w+ (it|the secret))?/, "tick “Shrink or flatten”"],
   [" by --fit", ""],
   [/name (it|one) with --cover/, "choose it first"],

@@ -1,0 +1,1 @@
+"""The ways that bits or numbers ride in a picture. Methods are built from these."""
