@@ -69,7 +69,9 @@ def test_a_key_is_32_bytes(material):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("old", "new"), itertools.product(["robust", "stealth", "dense", "unet"], repeat=2))
+@pytest.mark.parametrize(
+    ("old", "new"), [*itertools.product(["robust", "stealth", "dense", "unet"], repeat=2)]
+)
 def test_a_used_cover_gives_the_new_secret_or_is_refused(cat, key, old, new):
     def secret(method, shade):
         return (

@@ -128,16 +128,6 @@ def test_costs_agree_with_conseal():
         assert costs.ravel()[:: vectors["stride"]] == pytest.approx(vectors[name], rel=1e-4)
 
 
-def test_a_reused_cover_never_gives_back_the_old_secret(cat, key):
-    used = hide(text="old", cover=cat, passphrase=key, format="jpg").data
-    for method in "dense", "robust":
-        assert (
-            reveal(hide(text="new", cover=used, passphrase=key, method=method), passphrase=key).text == "new"
-        )
-    with pytest.raises(BadInputError, match="already holds"):
-        hide(text="new", cover=used, passphrase=key, method="stealth")
-
-
 @pytest.mark.parametrize(("side", "holds"), [(90, False), (260, True)])
 def test_capacity_is_true_for_a_patch_of_texture_on_a_flat_page(astronaut, key, side, holds):
     page = Image.new("L", (700, 700), 200)

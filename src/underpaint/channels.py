@@ -23,6 +23,11 @@ SERVICES = {
     "instagram": "shrink:1080+jpeg:65",
     "facebook": "shrink:2048+jpeg:71",
 }
+# Each stands for a whole level of protection, and is a typical case of it.
+LEVELS = {
+    "edits": "shrink:1080+jpeg:70+rotate:2+crop:0.87+jpeg:80",
+    "forwarding": "shrink:1280+jpeg:70+shrink:1080+jpeg:65",
+}
 
 
 def _compress(codec: str, image: Image.Image, quality: float) -> bytes:
@@ -186,7 +191,9 @@ class Channel:
         parts = [part.strip() for part in text.lower().split("+")]
         if len(parts) > _MAX_STEPS:
             raise BadInputError(f"a channel has at most {_MAX_STEPS} steps")
-        steps = (Step.parse(step) for part in parts for step in SERVICES.get(part, part).split("+"))
+        steps = (
+            Step.parse(step) for part in parts for step in (SERVICES | LEVELS).get(part, part).split("+")
+        )
         return cls("+".join(parts), tuple(steps))
 
     def apply(self, image: Image.Image, rng: Random) -> Image.Image:

@@ -1,15 +1,47 @@
 """The failures a caller can act on, each with the exit status that the command line gives it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
 
 _NEURAL_EXTRA = ("accelerate", "diffusers", "huggingface_hub", "safetensors", "torch", "transformers")
 
 
+@dataclass(frozen=True)
+class Remedy:
+    """Something that would work. Each front offers it in its own way."""
+
+    advice: str  # names no option, so that it reads as well on a button
+    change: dict[str, Any] = field(default_factory=dict)  # arguments to repeat the call with
+    supply: str | None = None  # an argument that only the person can give
+
+    def __str__(self) -> str:
+        flags = [
+            flag(name) if value is True else f"{flag(name)} {value}" for name, value in self.change.items()
+        ]
+        flags += [flag(self.supply)] if self.supply else []
+        return f"{self.advice} ({' '.join(flags)})" if flags else self.advice
+
+
+def flag(argument: str) -> str:
+    return f"--{argument.replace('_', '-')}"
+
+
 class UnderpaintError(Exception):
-    """Base class. The message is one line that names the cause."""
+    """Base class. The message is one line: the `reason`, then the `remedies`.
+
+    `about` names the argument at fault, where a call has several that could be.
+    """
 
     exit_status = 2
+
+    def __init__(self, reason: str, *, remedies: Iterable[Remedy] = (), about: str | None = None) -> None:
+        super().__init__(reason)
+        self.reason, self.remedies, self.about = reason, tuple(remedies), about
+
+    def __str__(self) -> str:
+        return f"{self.reason}; {', or '.join(map(str, self.remedies))}" if self.remedies else self.reason
 
 
 class NothingFoundError(UnderpaintError):
@@ -17,8 +49,10 @@ class NothingFoundError(UnderpaintError):
 
     exit_status = 1
 
-    def __init__(self, message: str = "nothing found in this picture under this passphrase") -> None:
-        super().__init__(message)
+    def __init__(
+        self, reason: str = "nothing found in this picture under this passphrase", **more: Any
+    ) -> None:
+        super().__init__(reason, **more)
 
 
 class UnreadableError(NothingFoundError):
@@ -46,8 +80,8 @@ class DoesNotFitError(UnderpaintError):
 
     exit_status = 3
 
-    def __init__(self, message: str, capacity: int | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, reason: str, capacity: int | None = None, **more: Any) -> None:
+        super().__init__(reason, **more)
         self.capacity = capacity
 
 

@@ -7,8 +7,9 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from underpaint.cli.terminal import PASSPHRASE_VARIABLE
+from underpaint.errors import flag
 from underpaint.methods import DEFAULT, NAMES
-from underpaint.methods.options import Options, flag
+from underpaint.methods.options import Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

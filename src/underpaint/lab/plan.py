@@ -39,7 +39,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Subject:
-    """One row of a report: `stealth`, or `stealth@0.4` for that many bits a pixel."""
+    """One row of a report: NAME, or NAME@0.4 for that many bits a pixel."""
 
     label: str
     name: str

@@ -7,15 +7,30 @@ from typing import Any, ClassVar
 
 from PIL import Image
 
-from underpaint.errors import BadInputError, NewerFormatError, NothingFoundError, UnreadableError
-from underpaint.methods.options import Options, flag
+from underpaint.errors import BadInputError, NewerFormatError, NothingFoundError, UnreadableError, flag
+from underpaint.methods.options import Options
 from underpaint.payload.fit import Refit
 from underpaint.payload.keys import Key
 from underpaint.payload.secret import Secret
 from underpaint.pictures import LOSSLESS_FORMATS, FileFormat, Photo, format_named, read_picture
 from underpaint.support.files import PathLike, write_file
 
-__all__ = ["Capacity", "Hidden", "Method", "Options", "finds"]
+__all__ = ["Capacity", "Hidden", "Method", "Options", "Protection", "Room", "finds"]
+
+
+@dataclass(frozen=True)
+class Protection:
+    """What a picture outlasts, in words that anyone knows. Each phrase follows "It survives" or "not"."""
+
+    name: str  # also a value of `survive`, which demands it
+    survives: str
+    fails: str
+
+
+@dataclass(frozen=True)
+class Room:
+    protection: Protection
+    bytes: int
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,7 @@ class Hidden:
     refit: Refit | None = None  # set when `fit` changed the secret
     secret_psnr: float | None = None  # set when the secret comes back close, not exact
     first_frame_only: bool = False  # the cover was an animation
+    protection: Protection | None = None  # set by a method that chooses among levels
 
     @property
     def image(self) -> Image.Image:
@@ -47,6 +63,7 @@ class Capacity:
     bytes: int  # the longest incompressible secret; a file's name counts, plus one
     survives: tuple[str, ...] = ()
     picture_size: tuple[int, int] | None = None  # for methods that carry a picture, not bytes
+    levels: tuple[Room, ...] = ()  # toughest first, for a method that chooses among them
 
 
 def finds(search: Callable[[], object]) -> bool:

@@ -1,11 +1,11 @@
 """Methods that carry bytes exactly."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from underpaint.errors import BadInputError, DoesNotFitError, NothingFoundError, UnderpaintError
+from underpaint.errors import BadInputError, DoesNotFitError, NothingFoundError, Remedy, UnderpaintError
 from underpaint.methods.base import Hidden, Method, Options
 from underpaint.payload.fit import fit_picture, secret_picture
 from underpaint.payload.keys import Key
@@ -19,8 +19,8 @@ Embedder = Callable[[bytes, Key], Hidden]
 class NoRoomError(Exception):
     """From an embedder. `room` is the longest packed secret that it would take."""
 
-    def __init__(self, room: int, reason: str = "") -> None:
-        self.room, self.reason = room, reason
+    def __init__(self, room: int, reason: str = "", remedies: Iterable[Remedy] = ()) -> None:
+        self.room, self.reason, self.remedies = room, reason, tuple(remedies)
 
 
 def secret_bytes(room: int) -> int:

@@ -107,7 +107,3 @@ class Options:
 
     def only(self, names: frozenset[str]) -> "Options":
         return replace(Options(), **{name: getattr(self, name) for name in self.given() if name in names})
-
-
-def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
