@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import underpaint
-from underpaint.cli import bar, bench, hide, many, options, reports, reveal, terminal, train
+from underpaint.cli import bar, bench, hide, inspect, options, reports, reveal, terminal, train
 from underpaint.cli.options import option
 from underpaint.errors import BadInputError, DoesNotFitError, UnderpaintError
 from underpaint.methods import DEFAULT
@@ -93,30 +93,7 @@ def degrade(
         terminal.tell(f"Wrote {path or 'standard output'}, {image.width}x{image.height}.")
 
 
-@app.command(epilog="Example: underpaint inspect downloads/")
-def inspect(pictures: options.Pictures, jobs: options.Jobs = None, as_json: options.Json = False) -> int:
-    """Look for what simple tools hide in a picture's lowest bits.
-
-    The score runs from 0 to 1. A suspect picture does not change the exit status.
-    """
-    from underpaint.batch import Outcome, for_each
-    from underpaint.lab import inspection
-
-    def deliver(path: Path, found: inspection.Inspection) -> dict[str, Any]:
-        if not as_json:
-            terminal.say(f"{reports.of_inspection(found)}  {path}")
-        return asdict(found)
-
-    if many.asked_for(pictures) or pictures != [terminal.PIPE]:
-        outcomes = for_each(inspection.inspect, pictures, jobs=jobs, label="Inspecting")
-    else:
-        outcomes = iter([Outcome(Path(terminal.PIPE), inspection.inspect(terminal.picture(terminal.PIPE)))])
-    status = many.conclude(outcomes, deliver, as_json, blank={"score": None, "suspect": None})
-    if not as_json and (len(pictures) > 1 or not status):
-        terminal.tell(inspection.LIMITS)
-    return status
-
-
+app.command(epilog=inspect.EPILOG)(inspect.inspect)
 app.command(epilog=bench.EPILOG)(bench.bench)
 app.command(epilog=train.EPILOG)(train.train)
 

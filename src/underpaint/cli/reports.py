@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 from underpaint.errors import DoesNotFitError
 
 if TYPE_CHECKING:
-    from underpaint.lab.inspection import Inspection
     from underpaint.methods.base import Capacity, Hidden
     from underpaint.training.loop import Progress
 
@@ -38,10 +37,6 @@ def of_capacity(capacity: "Capacity") -> str:
         return f"a picture of up to {_size(capacity.picture_size)} pixels with {capacity.method}"
     channels = f", surviving each of: {', '.join(capacity.survives)}" if capacity.survives else ""
     return f"{capacity.bytes} bytes with {capacity.method}{channels}"
-
-
-def of_inspection(inspection: "Inspection") -> str:
-    return f"{inspection.score:.2f}  {'suspect' if inspection.suspect else 'no sign'}"
 
 
 def failure_fields(error: str, status: int, capacity: int | None = None) -> dict[str, Any]:
