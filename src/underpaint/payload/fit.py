@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from PIL import Image
 
-from underpaint.errors import BadInputError, DoesNotFitError
+from underpaint.errors import BadInputError, DoesNotFitError, Remedy
 from underpaint.metrics import psnr
 from underpaint.payload.pack import FLAG_BYTES, name_cost, pack
 from underpaint.payload.secret import Secret
@@ -37,6 +37,15 @@ class Refit:
     size: tuple[int, int]
     quality: int | None = None  # AVIF's, from 0 to 100
     psnr: float | None = None  # against the original, scaled back to its size
+    first_frame_only: bool = False  # the original was an animation, or had several pages
+    flattened: bool = False  # its transparency became a white ground
+    name: str | None = None  # that it comes back under, if that changed
+
+    @classmethod
+    def of_flat(cls, original: Photo, size: tuple[int, int]) -> "Refit":
+        """For a secret that went through `flat_picture`."""
+        flattened = has_alpha(original.image)
+        return cls(original.image.size, size, first_frame_only=original.animated, flattened=flattened)
 
 
 def secret_picture(secret: Secret, otherwise: str) -> Photo:
@@ -51,15 +60,18 @@ def flat_picture(original: Photo, method: str, fit: bool) -> tuple[Image.Image, 
     lossy = has_alpha(original.image) or original.animated
     if lossy and not fit:
         raise BadInputError(
-            f"{method} carries no transparency or animation; pass --fit to flatten the secret"
+            f"{method} carries no transparency or animation",
+            remedies=[Remedy("flatten the secret", change={"fit": True})],
+            about="secret",
         )
     return as_seen(original.image).convert("RGB" if original.image.mode[0] == "R" else "L"), lossy
 
 
-def fit_picture(original: Image.Image, name: str | None, room: int) -> tuple[Secret, Refit]:
+def fit_picture(original: Photo, name: str | None, room: int) -> tuple[Secret, Refit]:
     """The AVIF that packs into `room` bytes and, scaled back, is closest to the original."""
     name = name and PurePath(name).stem[:50] + ".avif"
-    picture = to_srgb(original)  # a profile can be larger than the whole room
+    original = original if isinstance(original, Photo) else Photo(original)
+    picture = to_srgb(original.image)  # a profile can be larger than the whole room
     pixels = picture.width * picture.height
     scale = min(math.sqrt(max(room - FLAG_BYTES - name_cost(name), 1) * _MOST_PIXELS_PER_BYTE / pixels), 1)
     judged = _resized(picture, min(2 * scale, 1))  # finer detail is lost by every candidate alike
@@ -84,7 +96,8 @@ def fit_picture(original: Image.Image, name: str | None, room: int) -> tuple[Sec
     ]:
         nearby = range(quality - 1, min(quality + 14, 101))
         quality, secret = _best_quality(candidate, name, room, speeds[0], nearby) or (quality, secret)
-    return secret, Refit(original.size, candidate.size, quality, _closeness(picture, secret))
+    closeness = _closeness(picture, secret)
+    return secret, Refit(picture.size, candidate.size, quality, closeness, original.animated, name=name)
 
 
 def _resized(picture: Image.Image, scale: float) -> Image.Image:

@@ -7,11 +7,14 @@ from underpaint.pictures.colour import (
     flatten,
     has_alpha,
     luma,
+    to_rgb,
     to_srgb,
     with_colours,
     with_samples,
+    without_inferred_profile,
 )
-from underpaint.pictures.folders import JPEG_SUFFIXES, pictures_in
+from underpaint.pictures.folders import JPEG_SUFFIXES, PICTURE_SUFFIXES, pictures_in
+from underpaint.pictures.output import COPYRIGHT, dropped, output_for, suffix_for
 from underpaint.pictures.reading import (
     MAX_FILE_BYTES,
     MAX_PIXELS,
@@ -21,30 +24,45 @@ from underpaint.pictures.reading import (
     read_picture,
 )
 from underpaint.pictures.strips import strips
-from underpaint.pictures.writing import FORMATS, LOSSLESS_FORMATS, FileFormat, format_for, format_named
+from underpaint.pictures.writing import (
+    FORMATS,
+    LOSSLESS_FORMATS,
+    FileFormat,
+    format_for,
+    format_named,
+    format_of,
+)
 
 __all__ = [
+    "COPYRIGHT",
     "FORMATS",
     "JPEG_SUFFIXES",
     "LOSSLESS_FORMATS",
     "MAX_FILE_BYTES",
     "MAX_PIXELS",
+    "PICTURE_SUFFIXES",
     "FileFormat",
     "Photo",
     "PictureSource",
     "as_seen",
     "colour_samples",
     "digest",
+    "dropped",
     "flatten",
     "format_for",
     "format_named",
+    "format_of",
     "has_alpha",
     "luma",
+    "output_for",
     "pictures_in",
     "read_photo",
     "read_picture",
     "strips",
+    "suffix_for",
+    "to_rgb",
     "to_srgb",
     "with_colours",
     "with_samples",
+    "without_inferred_profile",
 ]

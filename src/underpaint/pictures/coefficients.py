@@ -1,123 +1,127 @@
 """A JPEG's quantised coefficients, read and written again without recompression."""
 
+import importlib.util
 import io
-import tempfile
+import struct
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL.ExifTags import Base
 
 from underpaint.errors import BadInputError
+from underpaint.pictures import conduits, segments
+from underpaint.pictures.decoders import DECODERS
+from underpaint.pictures.encoders import jpeg_metadata
+from underpaint.pictures.metadata import Metadata, exif_tags, orientation, states_adobe_rgb
+from underpaint.pictures.profiles import ADOBE_RGB
 from underpaint.support.arrays import Integers
 
-_START, _START_OF_SCAN = b"\xff\xd8", 0xDA
-_JFIF, _EXIF, _ICC, _ADOBE, _COMMENT = 0xE0, 0xE1, 0xE2, 0xEE, 0xFE
+_FRAMES = {0xC0: False, 0xC1: False, 0xC2: True, 0xC9: False, 0xCA: True}  # whether each is progressive
+_COLOUR_SPACES = {1: 1, 3: 3, 4: 4}  # libjpeg's, by components; they only choose the order of scans
 _USUAL_HUFFMAN_TABLE = bytes.fromhex("100002010303020403050504040000017d")  # luma AC, from the standard
-_JPEGLIB = threading.Lock()  # its choice of library and its marker buffers are global
+_JPEGLIB = threading.Lock()  # its choice of library is global
 
-Segment = tuple[int, bytes]
+
+def available() -> bool:
+    """jpeglib has no wheels for some machines, so it is not installed there."""
+    return importlib.util.find_spec("jpeglib") is not None
 
 
 class Coefficients:
     """`values` holds the first three components' blocks, one after another."""
 
     def __init__(self, data: bytes) -> None:
-        segments, scans = _parse(data)
-        self._kept = _what_a_viewer_needs(segments, data)
-        # jpeglib overruns a buffer on a file with many markers, so it sees only those that decoding needs.
-        colour = {marker: (marker, body) for marker, body in self._kept if marker in (_JFIF, _ADOBE)}
-        tables = [segment for segment in segments if not _is_metadata(segment)]
-        with _scratch_file(_assemble([*colour.values(), *tables], scans), "turbo210") as (jpeglib, path):
-            self._jpeg = jpeglib.read_dct(path)
-            if self._jpeg.num_components not in (1, 3, 4):
-                raise BadInputError("this JPEG has an unusual number of colour components")
-            luma, chroma, quantisers = self._jpeg.load()
+        self._data, (self._segments, scans) = data, segments.parse(data)
+        self._bare = segments.assemble(segments.for_decoding(self._segments), scans)
+        self._read_frame()
+        self.values: Integers = np.zeros(sum(np.prod(shape) for shape in self._shapes), np.int16)
+        quantisers, numbers = np.zeros((4, 8, 8), np.uint16), np.zeros(4, np.int16)
+        with _library("turbo210") as library, conduits.path_from(self._bare) as source:
+            read = library.read_jpeg_dct(
+                source.encode(), *self._planes(self.values), quantisers.ctypes, numbers.ctypes
+            )
+        if not read:
+            raise BadInputError("this JPEG is damaged: its coefficients cannot be read")
         # A decoder does not notice this if no scan has that component.
-        if max(self._jpeg.quant_tbl_no) >= len(quantisers):
+        if max(numbers) >= len(quantisers):
             raise BadInputError("this JPEG is damaged: it names a quantisation table that it lacks")
-        planes = [plane for plane in (luma, *chroma) if plane is not None]
-        self._shapes = [plane.shape for plane in planes]
-        self.values: Integers = np.concatenate([plane.reshape(-1) for plane in planes])
-        self.tables: list[Integers] = [
-            quantisers[number] for number in self._jpeg.quant_tbl_no[: len(planes)]
-        ]
-        self._usual_huffman = any(_USUAL_HUFFMAN_TABLE in body for _, body in tables)
-        self._store(self.values)
-        self._jpeg.qt = -1  # copy the tables; given any, jpeglib also renumbers the components
+        self.tables: list[Integers] = [quantisers[number] for number in numbers[: len(self._shapes)]]
 
     def split(self, values: np.ndarray) -> list[np.ndarray]:
         """Views of rows x columns x 8 x 8, one for each component."""
         parts = np.split(values, np.cumsum([np.prod(shape) for shape in self._shapes])[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, self._shapes, strict=True)]
 
-    def encode(self, values: Integers) -> bytes:
-        self._store(values)
+    def encode(self, values: Integers, metadata: Metadata | None = None) -> bytes:
+        usual = any(_USUAL_HUFFMAN_TABLE in body for _, body in segments.for_decoding(self._segments))
+        size, written = np.array(self._size, np.intc), io.BytesIO()
         # Only the MozJPEG build writes coefficients progressively.
-        with _scratch_file(b"", "mozjpeg403" if self._jpeg.progressive_mode else "turbo210") as (_, path):
-            self._jpeg.write_dct(path, flags=[] if self._usual_huffman else ["+OPTIMIZE_CODING"])
-            segments, scans = _parse(path.read_bytes())
-        return _assemble(self._kept + [segment for segment in segments if not _is_metadata(segment)], scans)
+        with (
+            _library("mozjpeg403" if self._progressive else "turbo210") as library,
+            conduits.path_from(self._bare) as source,
+            conduits.path_into(written) as target,
+        ):
+            from jpeglib._bind import CJpegLib
 
-    def _store(self, values: Integers) -> None:
-        for name, plane in zip(("Y", "Cb", "Cr"), self.split(values), strict=False):
-            setattr(self._jpeg, name, plane)
+            done = library.write_jpeg_dct(
+                *(source.encode(), target.encode(), *self._planes(np.ascontiguousarray(values, np.int16))),
+                *(size.ctypes, None, None, _COLOUR_SPACES[self._components], self._components),
+                *(None, -1, None),  # the source's quantisation tables
+                *(0, None, None, None),  # no markers
+                *CJpegLib.flags_to_mask([] if usual else ["+OPTIMIZE_CODING"]),
+            )
+        if not done:
+            raise BadInputError("this JPEG is damaged: its coefficients cannot be written again")
+        found, scans = segments.parse(written.getvalue())
+        tables = [segment for segment in found if not segments.is_metadata(segment)]
+        return segments.assemble(self._for_a_viewer(metadata or Metadata()) + tables, scans)
+
+    def _read_frame(self) -> None:
+        """The library fills buffers of these sizes unchecked. It reads the same frame, and refuses a second."""
+        marker, frame = next((each for each in self._segments if each[0] in _FRAMES), (0, b""))
+        if len(frame) < 6 or frame[5] not in _COLOUR_SPACES or len(frame) != 6 + 3 * frame[5]:
+            raise BadInputError("this JPEG has an unusual coding or number of colour components")
+        height, width, self._components = struct.unpack_from(">HHB", frame, 1)
+        self._size, self._progressive = (height, width), _FRAMES[marker]
+        across, down = zip(*(divmod(factors, 16) for factors in frame[7::3]), strict=True)
+        if not min(height, width, *across, *down):
+            raise BadInputError("this JPEG is damaged: a colour component has no size")
+        self._shapes = [
+            (-(-height * rows // (8 * max(down))), -(-width * columns // (8 * max(across))), 8, 8)
+            for columns, rows in zip(across[:3], down[:3], strict=True)
+        ]
+
+    def _planes(self, values: Integers) -> list[Any]:
+        return [*(plane.ctypes for plane in self.split(values)), None, None, None][:4]
+
+    def _for_a_viewer(self, metadata: Metadata) -> list[segments.Segment]:
+        """Colour, orientation and `metadata`. Location, thumbnails and all else are left behind."""
+        info, exif = DECODERS["JPEG"](self._data).info, metadata.exif()
+        tags, profile = exif_tags(info), segments.named(self._segments, segments.ICC, segments.ICC_NAME)
+        if (turn := orientation(info, tags)) > 1:
+            exif[Base.Orientation] = turn
+        if not profile and self._components == 3 and states_adobe_rgb(tags):
+            profile = segments.of_profile(ADOBE_RGB.profile(grey=False) or b"")
+        colour = [each for each in segments.for_decoding(self._segments) if segments.is_metadata(each)]
+        return sorted(colour + jpeg_metadata(exif, metadata.xmp()) + profile, key=lambda each: each[0])
 
 
 @contextmanager
-def _scratch_file(data: bytes, library: str) -> Iterator[tuple[Any, Path]]:
+def _library(build: str) -> Iterator[Any]:
+    """jpeglib's C functions. Its Python layer decodes a file twice, and copies it to the temporary folder."""
+    if not available():
+        raise BadInputError(
+            "a JPEG's coefficients need jpeglib, which has no wheel for this machine;"
+            " with a C++ compiler at hand, run: pip install jpeglib"
+        )
     import jpeglib
+    from jpeglib._bind import CJpegLib
 
     try:
-        with _JPEGLIB, jpeglib.version(library), tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "picture.jpg")
-            path.write_bytes(data)
-            yield jpeglib, path
+        with _JPEGLIB, jpeglib.version(build):
+            yield CJpegLib.get()
     except OSError as error:
-        raise BadInputError(f"cannot work on this JPEG's coefficients: {error}") from error
-
-
-def _is_metadata(segment: Segment) -> bool:
-    return _JFIF <= segment[0] <= 0xEF or segment[0] == _COMMENT
-
-
-def _parse(data: bytes) -> tuple[list[Segment], bytes]:
-    """The segments before the first scan, and all from there on."""
-    segments: list[Segment] = []
-    at = len(_START)
-    while 0 <= (at := data.find(0xFF, at)) < len(data) - 4:
-        marker, end = data[at + 1], at + 2 + int.from_bytes(data[at + 2 : at + 4])
-        if marker == _START_OF_SCAN:
-            return segments, data[at:]
-        if marker in (0, 1, 0xFF) or 0xD0 <= marker <= 0xD8:  # padding, and markers with no body
-            at += 1
-        else:
-            segments.append((marker, data[at + 4 : end]))
-            at = end
-    raise BadInputError("this JPEG has no picture data")
-
-
-def _assemble(segments: list[Segment], scans: bytes) -> bytes:
-    framed = (bytes([0xFF, marker]) + (len(body) + 2).to_bytes(2) + body for marker, body in segments)
-    return b"".join([_START, *framed, scans])
-
-
-def _what_a_viewer_needs(segments: list[Segment], data: bytes) -> list[Segment]:
-    """Colour and orientation. Location, thumbnails and all other metadata are left behind."""
-    kept = [
-        (marker, body[:12] + bytes(2))
-        for marker, body in segments
-        if marker == _JFIF and body[:5] == b"JFIF\0"
-    ][:1]
-    orientation = Image.open(io.BytesIO(data), formats=["JPEG"]).getexif().get(ExifTags.Base.Orientation, 1)
-    if orientation in range(2, 9):
-        exif = Image.Exif()
-        exif[ExifTags.Base.Orientation] = int(orientation)
-        kept.append((_EXIF, exif.tobytes()))
-    wanted = {_ICC: b"ICC_PROFILE\0", _ADOBE: b"Adobe"}
-    return kept + [
-        (marker, body) for marker, body in segments if marker in wanted and body.startswith(wanted[marker])
-    ]
+        raise BadInputError(f"cannot work on this JPEG's coefficients: {error.strerror or error}") from error

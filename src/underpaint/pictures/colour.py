@@ -2,15 +2,18 @@
 
 import hashlib
 import io
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageCms
+from PIL import Image
 
 from underpaint.errors import BadInputError
+from underpaint.pictures.profiles import ColourTags
 from underpaint.pictures.strips import strips
 from underpaint.support.arrays import Bytes, Integers
 
 _PROFILE_SPACE = slice(16, 20)  # where an ICC header names the colour space it describes
+_TAGS, _INFERRED = "colour_tags", "profile_is_inferred"  # keys of an image's `info`
 
 
 def has_alpha(image: Image.Image) -> bool:
@@ -67,6 +70,8 @@ def to_srgb(image: Image.Image) -> Image.Image:
     """Apply the embedded profile, for a destination that cannot carry it. The result is RGB or RGBA."""
     colours = _colours(image)
     if profile := image.info.get("icc_profile"):
+        from PIL import ImageCms
+
         try:
             source, target = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
             colours = ImageCms.profileToProfile(colours, source, target, outputMode="RGB") or colours
@@ -82,9 +87,38 @@ def as_seen(image: Image.Image) -> Image.Image:
     return flatten(to_srgb(image))
 
 
-def to_eight_bits(image: Image.Image) -> Image.Image:
-    """The same look in L, LA, RGB or RGBA, with no metadata but a profile that fits the mode."""
-    profile = image.info.get("icc_profile") or b""
+def to_rgb(image: Image.Image) -> Image.Image:
+    """A grey picture with the same look in RGB or RGBA. Only an embedded profile changes its levels."""
+    if image.mode.startswith("RGB"):
+        return image
+    if not has_inferred_profile(image):
+        return to_srgb(image)
+    coloured = image.convert(image.mode.replace("L", "RGB"))
+    coloured.info = _colour_info(b"", colour_tags(image), grey=False)
+    return coloured
+
+
+def colour_tags(image: Image.Image) -> ColourTags:
+    return image.info.get(_TAGS) or ColourTags.of(image.info)
+
+
+def has_inferred_profile(image: Image.Image) -> bool:
+    """Whether the profile only restates the colour tags."""
+    return bool(image.info.get(_INFERRED)) and "icc_profile" in image.info
+
+
+def without_inferred_profile(image: Image.Image) -> Image.Image:
+    """For a picture that sender and receiver share. What they compute from it is part of the format."""
+    if not has_inferred_profile(image):
+        return image
+    bare = image._new(image.im)
+    bare.info = {}
+    return bare
+
+
+def to_eight_bits(image: Image.Image, tags: ColourTags) -> Image.Image:
+    """The same look in L, LA, RGB or RGBA, with no metadata but the colour tags and a profile that fits."""
+    profile = b"" if has_inferred_profile(image) else image.info.get("icc_profile") or b""
     if image.mode == "CMYK":
         image.info = {"icc_profile": profile} if profile[_PROFILE_SPACE] == b"CMYK" else {}
         return to_srgb(image)
@@ -98,16 +132,31 @@ def to_eight_bits(image: Image.Image) -> Image.Image:
             mode += "A"
     if image.mode != mode:
         image = image.convert(mode)
-    fits = profile[_PROFILE_SPACE] == (b"GRAY" if grey else b"RGB ")
-    image.info = {"icc_profile": profile} if fits else {}
+    image.info = _colour_info(profile, tags, grey=grey)
     return image
+
+
+def _colour_info(profile: bytes, tags: ColourTags, *, grey: bool) -> dict[Any, Any]:
+    info: dict[Any, Any] = {} if tags == ColourTags() else {_TAGS: tags}
+    if profile[_PROFILE_SPACE] == (b"GRAY" if grey else b"RGB "):
+        return info | {"icc_profile": profile}
+    inferred = info and tags.profile(grey=grey)
+    return info | ({"icc_profile": inferred, _INFERRED: True} if inferred else {})
 
 
 def _from_deep_grey(image: Image.Image) -> Image.Image:
     # Pillow's own conversion clips at 255 where it should scale.
-    samples = np.asarray(image)
-    scale = np.float32(255 if image.mode == "F" else 255 / 65535)
-    grey = Image.fromarray(np.nan_to_num(samples * scale).round().clip(0, 255).astype(np.uint8))
+    samples, depth = np.asarray(image), image.info.get("depth")
+    black, white = 0, 1 if image.mode == "F" else 4095 if depth == 12 else 65535
+    if image.mode == "I" and depth == 32 and not image.info["signed"]:
+        samples, white = samples.view(np.uint32), 2**32 - 1
+    elif image.mode == "I" and depth and (depth == 16 or samples.max() > white):
+        white = 2 ** (depth - 1) - 1  # Pillow itself saves 16-bit levels as signed 32-bit ones
+        black = -white - 1 if samples.min() < 0 else 0
+    levels = np.multiply(samples, 255 / (white - black), dtype=np.float32)
+    levels -= 255 * black / (white - black)
+    levels = np.nan_to_num(levels, copy=False).round().clip(0, 255).astype(np.uint8)
+    grey = Image.fromarray(~levels if image.info.get("inverted") else levels)
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(samples != image.info["transparency"]))
     return grey

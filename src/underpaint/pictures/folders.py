@@ -6,7 +6,18 @@ from pathlib import Path
 from underpaint.errors import BadInputError
 
 JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
-_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".webp", ".avif", ".heic", ".heif", ".tif", ".tiff", ".bmp", ".gif")
+PICTURE_SUFFIXES = (
+    *JPEG_SUFFIXES,
+    ".png",
+    ".webp",
+    ".avif",
+    ".heic",
+    ".heif",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".gif",
+)
 
 
 def pictures_in(folder: Path) -> list[Path]:
@@ -20,5 +31,7 @@ def pictures_in(folder: Path) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(_SUFFIXES)]
+        found += [
+            Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(PICTURE_SUFFIXES)
+        ]
     return sorted(found)
