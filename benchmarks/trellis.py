@@ -1,6 +1,7 @@
-"""How near the trellis coder comes to the rate-distortion bound for the same costs and changes."""
+"""How near the coders come to the rate-distortion bound for the same costs and changes, and how fast."""
 
 import os
+import time
 
 import numpy as np
 from common import centre_squares, row, run_part
@@ -35,14 +36,17 @@ def changes(cover, method, size, scratch):
 def bound(photos, scratch):
     """The header and the tag count as loss: the bound is for the secret's own bits."""
     covers = centre_squares(photos, 512)[::4]
-    for mode in ("L", "RGB"):
-        excess = []
+    for mode, size in (("L", 13107), ("RGB", 13107), ("L", 3000), ("RGB", 3000), ("RGB", 300)):
+        excess, seconds = [], []
         for cover in (cover.convert(mode) for cover in covers):
-            size, costs = underpaint.capacity(cover, method="stealth").bytes, Pixels(Photo(cover)).costs()[0]
+            costs = Pixels(Photo(cover)).costs()[0]
             usable = costs[costs < WET].astype(float)
             least = least_cost(np.stack([usable, 0 * usable, usable]), 8 * size)
+            started = time.process_time()
             excess.append(np.abs(changes(cover, "stealth", size, scratch)) @ costs / least - 1)
-        row(f"`stealth`, {mode}, 0.4 bits a pixel", f"{np.mean(excess):.1%}", f"{max(excess):.1%}")
+            seconds.append(time.process_time() - started)
+        figures = f"{np.mean(excess):.1%}", f"{max(excess):.1%}", f"{np.median(seconds):.2f} s"
+        row(f"`stealth`, {mode}, {size} bytes", *figures)
     for rate in (1, 2):
         least = least_cost(np.arange(-8.0, 9)[:, None] ** 2, rate)
         squares = centre_squares(photos, 256)[::4]

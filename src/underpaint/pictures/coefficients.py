@@ -80,7 +80,7 @@ class Coefficients:
         return segments.assemble(self._for_a_viewer(metadata or Metadata()) + tables, scans)
 
     def _read_frame(self) -> None:
-        """The library fills buffers of these sizes unchecked. It reads the same frame, and refuses a second."""
+        """The library fills buffers of these sizes unchecked. It reads this frame and refuses a second."""
         marker, frame = next((each for each in self._segments if each[0] in _FRAMES), (0, b""))
         if len(frame) < 6 or frame[5] not in _COLOUR_SPACES or len(frame) != 6 + 3 * frame[5]:
             raise BadInputError("this JPEG has an unusual coding or number of colour components")

@@ -122,8 +122,6 @@ def to_eight_bits(image: Image.Image, tags: ColourTags) -> Image.Image:
     if image.mode == "CMYK":
         image.info = {"icc_profile": profile} if profile[_PROFILE_SPACE] == b"CMYK" else {}
         return to_srgb(image)
-    if image.mode.startswith(("I", "F")):
-        image = _from_deep_grey(image)
     grey = image.mode in ("1", "L", "LA", "La")
     mode = "L" if grey else "RGB"
     if image.has_transparency_data:
@@ -142,21 +140,3 @@ def _colour_info(profile: bytes, tags: ColourTags, *, grey: bool) -> dict[Any, A
         return info | {"icc_profile": profile}
     inferred = info and tags.profile(grey=grey)
     return info | ({"icc_profile": inferred, _INFERRED: True} if inferred else {})
-
-
-def _from_deep_grey(image: Image.Image) -> Image.Image:
-    # Pillow's own conversion clips at 255 where it should scale.
-    samples, depth = np.asarray(image), image.info.get("depth")
-    black, white = 0, 1 if image.mode == "F" else 4095 if depth == 12 else 65535
-    if image.mode == "I" and depth == 32 and not image.info["signed"]:
-        samples, white = samples.view(np.uint32), 2**32 - 1
-    elif image.mode == "I" and depth and (depth == 16 or samples.max() > white):
-        white = 2 ** (depth - 1) - 1  # Pillow itself saves 16-bit levels as signed 32-bit ones
-        black = -white - 1 if samples.min() < 0 else 0
-    levels = np.multiply(samples, 255 / (white - black), dtype=np.float32)
-    levels -= 255 * black / (white - black)
-    levels = np.nan_to_num(levels, copy=False).round().clip(0, 255).astype(np.uint8)
-    grey = Image.fromarray(~levels if image.info.get("inverted") else levels)
-    if "transparency" in image.info:
-        grey.putalpha(Image.fromarray(samples != image.info["transparency"]))
-    return grey

@@ -64,7 +64,7 @@ def _file_into(sink: io.BytesIO) -> Iterator[str]:
 
 
 def _in_ascii(folder: str) -> str:
-    """The library hands UTF-8 to a call that expects the local code page, and a user's name is in the path."""
+    """The library opens paths in the local code page, and this one may hold a user's name."""
     if sys.platform == "win32" and not folder.isascii():
         import ctypes
 

@@ -43,7 +43,7 @@ def _jpeg(data: bytes) -> Image.Image:
 
     found, scans = segments.parse(data)
     # Pillow refuses a whole picture for one damaged tag, so it sees none.
-    shown = segments.for_decoding(found) + segments.named(found, segments.ICC, segments.ICC_NAME)
+    shown = segments.named(found, segments.ICC, segments.ICC_NAME) + segments.for_decoding(found)
     image = JpegImageFile(io.BytesIO(segments.assemble(shown, scans)))
     for key, marker, name in (
         ("exif", segments.EXIF, segments.EXIF_NAME),
@@ -81,7 +81,7 @@ def _bmp(data: bytes) -> Image.Image:
 def _tiff(data: bytes) -> Image.Image:
     from underpaint.pictures.tiff import Tiff
 
-    image = Tiff(io.BytesIO(data))
+    image = Tiff(data)
     image.info["exif"] = data  # a TIFF is its own EXIF
     return image
 

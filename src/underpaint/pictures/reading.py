@@ -12,6 +12,7 @@ from PIL import Image
 from underpaint.errors import BadInputError
 from underpaint.pictures.colour import colour_tags, to_eight_bits
 from underpaint.pictures.decoders import DECODERS, identify
+from underpaint.pictures.depth import from_deep_grey
 from underpaint.pictures.metadata import Metadata, exif_tags, orientation, states_adobe_rgb
 from underpaint.pictures.profiles import ADOBE_RGB, ColourTags
 from underpaint.pictures.quiet import no_warnings
@@ -123,6 +124,8 @@ def _photo(opened: Image.Image, source: object) -> Photo:
         image = image.crop(info["crop"])
     if turn := _TURNS.get(turned := orientation(info, exif)):
         image = image.transpose(turn)
+    if image.mode.startswith(("I", "F")):
+        image = from_deep_grey(image, opened)
     tags = colour_tags(image)
     if tags == ColourTags() and states_adobe_rgb(exif) and not info.get("icc_profile"):
         tags = ADOBE_RGB

@@ -10,10 +10,12 @@ import numpy as np
 
 from underpaint.carriers.remainders import levels_by_remainder, look_up
 from underpaint.carriers.trellis.code import WET
+from underpaint.payload.keys import Key
 from underpaint.support.arrays import Bytes, Floats, Integers
 
 _SAMPLED = 1 << 15
-_PRICE_SEARCH_STEPS = 24
+_COST_LEVELS = 64  # in an octave
+_PRICE_SEARCH_STEPS = 20
 
 
 class Choices(Protocol):
@@ -56,13 +58,15 @@ class PlusMinusOne:
         self._remainders, self._costs = remainders, costs
 
     def costs_by_remainder(self) -> tuple[Floats, Floats]:
-        # A seeded sample, since a stride could fall in step with the picture's rows or colours.
-        places = np.arange(len(self._costs))
-        if len(places) > _SAMPLED:
-            places = np.random.default_rng(0).integers(len(places), size=_SAMPLED)
-        distance = (np.arange(4)[:, None] - self._remainders[places]) % 4
-        costs = np.where(distance == 2, WET, distance % 2 * self._costs[places].astype(float))
-        return costs, np.full(len(places), len(self._costs) / len(places))
+        # A scattered sample, since a stride could fall in step with the picture's rows or colours.
+        costs = self._costs
+        if len(costs) > 4 * _SAMPLED:
+            costs = costs[Key(bytes(32)).places(4 * _SAMPLED, len(costs))]
+        # Places of about one cost count together, and an odd remainder mirrors an even one.
+        levels, counts = np.unique(np.ceil(np.log2(costs + 1e-12) * _COST_LEVELS), return_counts=True)
+        step = np.exp2(levels.astype(float) / _COST_LEVELS)
+        by_remainder = np.stack([0 * step, step, np.full_like(step, WET), step])
+        return by_remainder, counts * (len(self._costs) / len(costs))
 
     def cost_of_one(self, price: float, plane: int, above: Bytes) -> Floats:
         flip = self._costs * np.float32(price)

@@ -5,7 +5,7 @@ cheapest bits that have it. The bits are dealt into many short segments that sha
 each step of the trellis is one array operation and its memory does not grow with the picture.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -22,6 +22,7 @@ WET = np.float32(1e5)  # the cost of a change that must not happen
 _SEGMENT_BITS = 384
 _LEAST_SEGMENT_BITS = 32
 _LONG_SEGMENT = 8192
+_WORTH_TRYING = 12  # columns of a block, where there is one segment
 _LONG_ROW = 2048
 _STATES_AT_ONCE = 1 << 18
 _DEALT_AT_ONCE = 1 << 16  # turning rows takes four times their memory
@@ -112,8 +113,11 @@ class TrellisCode:
             np.r_[states[::2], states[1::2]],
             np.array([[0, np.inf], [np.inf, 0]], np.float32),
         )
-        for block, (start, stop) in enumerate(self._spans):
-            for step in range(start, stop):
+        blocks: list[Sequence[int]] = [range(start, stop) for start, stop in self._spans]
+        if width == 1:  # its time is all overhead, and a block's dearest bits are hardly ever changed
+            blocks = [_cheapest(steps, dearness[:, 0]) for steps in blocks]
+        for block, steps in enumerate(blocks):
+            for step in steps:
                 best.take(states ^ self._columns[step], axis=0, out=changed, mode="clip")
                 long_rows += dearness[step].take(lanes)
                 choices[step] = np.packbits(np.less(changed, best, out=cheaper), bitorder="little")
@@ -126,14 +130,20 @@ class TrellisCode:
             best[half:] = np.inf
 
         state, lane = best.argmin(axis=0), np.arange(width)
-        for block, (start, stop) in reversed(list(enumerate(self._spans))):
+        for block, steps in reversed(list(enumerate(blocks))):
             state = state << 1 | target[block]
-            for step in reversed(range(start, stop)):
+            for step in reversed(steps):
                 place = state * width + lane
                 change = choices[step].take(place >> 3) >> (place & 7) & 1
                 np.bitwise_xor(preferred[step], change, out=preferred[step], casting="unsafe")
                 state ^= change * int(self._columns[step])
         return preferred
+
+
+def _cheapest(steps: Sequence[int], costs: Floats) -> list[int]:
+    own = costs[steps[0] : steps[-1] + 1]
+    dearest = np.sort(own)[: max(len(own) // 3, _WORTH_TRYING)][-1]
+    return (steps[0] + np.flatnonzero(own <= dearest)).tolist()
 
 
 def _rolled(rows: np.ndarray, shifts: Integers) -> np.ndarray:

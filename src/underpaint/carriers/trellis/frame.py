@@ -1,12 +1,14 @@
 """A sealed payload in an array of integer samples: a short header in some, the body in all."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from underpaint.carriers.trellis.choices import Choices, share_out
 from underpaint.carriers.trellis.code import MAX_HEIGHT, MIN_HEIGHT, TrellisCode
+from underpaint.carriers.trellis.polar import PolarCode, shape_of
 from underpaint.errors import NothingFoundError
 from underpaint.payload.envelope import Envelope, bits
 from underpaint.payload.keys import Key
@@ -24,20 +26,32 @@ def body_bits(length: int) -> int:
 
 @dataclass(frozen=True)
 class Header(Envelope):
-    height: int = bits(8)
+    tuning: int = bits(8)  # the trellis's height
     plane_bits: tuple[int, ...] = bits(32, 32, 32)
 
     def believable(self, room: int) -> bool:
         total = sum(self.plane_bits)
         whole = total % 8 == 0 and body_bits(0) < total <= body_bits(MAX_SECRET_BYTES + 1024)
-        return whole and MIN_HEIGHT <= self.height <= MAX_HEIGHT and max(self.plane_bits) <= room
+        return whole and MIN_HEIGHT <= self.tuning <= MAX_HEIGHT and max(self.plane_bits) <= room
 
-    def codes(self, key: Key, length: int) -> dict[int, TrellisCode]:
+    def codes(self, key: Key, length: int) -> dict[int, TrellisCode | PolarCode]:
         return {
-            plane: TrellisCode(self.key_for(key, "plane", bytes([plane])), length, count, self.height)
+            plane: self._code(self.key_for(key, "plane", bytes([plane])), length, count)
             for plane, count in enumerate(self.plane_bits)
             if count
         }
+
+    def _code(self, key: Key, length: int, count: int) -> TrellisCode | PolarCode:
+        return TrellisCode(key, length, count, self.tuning)
+
+
+class PolarHeader(Header):
+    """Its `tuning` is the polar code's shape, which has the same range."""
+
+    VERSION = 2
+
+    def _code(self, key: Key, length: int, count: int) -> TrellisCode | PolarCode:
+        return PolarCode(key, length, count, self.tuning)
 
 
 HEADER_BITS = 8 * Header.byte_count()
@@ -58,6 +72,13 @@ def plan_body(choices: Choices, message_bits: int, height: int, nonce: bytes) ->
     return Header(height, (*plane_bits, 0)[:3], nonce=nonce), price
 
 
+def plan_polar_body(choices: Choices, message_bits: int, nonce: bytes) -> tuple[Header, float]:
+    price, plane_bits = share_out(choices, message_bits)
+    costs, counts = choices.costs_by_remainder()
+    least_change = np.partition(costs, 1, axis=0)[1]
+    return PolarHeader(shape_of(price * least_change, counts), (*plane_bits, 0)[:3], nonce=nonce), price
+
+
 def header_flips(parities: Bits, costs: Floats, header: Header, key: Key) -> Bits:
     """Which of these parities have to change."""
     signed = (costs + np.float32(1e-6)) * (1 - 2 * parities.view(np.int8))
@@ -66,6 +87,8 @@ def header_flips(parities: Bits, costs: Floats, header: Header, key: Key) -> Bit
 
 def read_header(parities: Bits, key: Key, sample_count: int) -> Header:
     data = np.packbits(_header_code(key, len(parities)).extract(parities)).tobytes()
+    with suppress(NothingFoundError):
+        return PolarHeader.from_bytes(data, key, sample_count)
     return Header.from_bytes(data, key, sample_count)
 
 

@@ -1,8 +1,11 @@
 """`stealth`: steps of one, where a detector is least likely to see them, in a file that travels untouched."""
 
 from functools import cache
+from typing import NoReturn
 
-from underpaint.errors import BadInputError
+import numpy as np
+
+from underpaint.errors import BadInputError, Remedy
 from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
 from underpaint.methods.stealth import embedding
@@ -10,23 +13,45 @@ from underpaint.methods.stealth.covers import Cover, cover_of
 from underpaint.metrics import psnr
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import TAG_BYTES
-from underpaint.pictures import LOSSLESS_FORMATS, FileFormat, Photo, format_named
+from underpaint.payload.secret import MAX_SECRET_BYTES
+from underpaint.pictures import LOSSLESS_FORMATS, FileFormat, Photo, coefficients, format_named
 from underpaint.support.arrays import Floats
 
-_MAX_RATE = 0.4  # bits for each textured pixel, or each non-zero AC coefficient
-_LEAST_TEXTURE = 2000  # pixels or coefficients; with fewer the header alone is too dense
+_PALETTE_COLOURS = 256
 _ATTEMPTS = 8
 
 
 def _open(photo: Photo) -> Cover:
     if photo.is_jpeg and photo.data is None:
         raise BadInputError("stealth needs a JPEG's own file, as a path or bytes, not its decoded image")
+    if photo.palette:
+        _refuse_palette()
     return cover_of(photo)
 
 
-def _room(costs: Floats, usable: float) -> int:
-    enough = usable >= _LEAST_TEXTURE and embedding.holds_header(costs)
-    return int(_MAX_RATE * usable) // 8 - TAG_BYTES if enough else 0
+def _refuse_palette() -> NoReturn:
+    raise BadInputError(
+        f"this cover has a palette of at most {_PALETTE_COLOURS} colours, and stealth's changes would add"
+        " new ones, which gives it away",
+        remedies=[Remedy("use a full-colour photo", supply="cover")],
+        about="cover",
+    )
+
+
+def _had_a_palette(photo: Photo) -> bool:
+    """As a GIF that was saved again as a full-colour PNG. A grey picture never has more colours."""
+    if photo.is_jpeg or not photo.image.mode.startswith("RGB"):
+        return False
+    colours = photo.image.getcolors(_PALETTE_COLOURS) or []
+    return any(len(set(np.array(colour)[:3])) > 1 for _, colour in colours)
+
+
+def _room(photo: Photo, costs: Floats, bits: int) -> int:
+    if not (bits and embedding.holds_header(costs)):
+        return 0
+    if _had_a_palette(photo):
+        _refuse_palette()
+    return min(bits // 8 - TAG_BYTES, MAX_SECRET_BYTES + 1)
 
 
 class Stealth(DigitalMethod):
@@ -34,13 +59,16 @@ class Stealth(DigitalMethod):
     title = "Hardest to detect"
     summary = "Changes as little as it can, and only in texture."
     formats = (*LOSSLESS_FORMATS, "jpg")
-    more_room = "use a larger photo, or --method dense, which holds far more but is easy to detect"
+    more_room = "use a larger photo"
 
     def default_format(self, cover: Photo) -> FileFormat:
         return format_named("jpeg" if cover.is_jpeg else "png")
 
+    def worth_searching(self, picture: Photo, options: Options) -> bool:
+        return coefficients.available() or not picture.is_jpeg
+
     def capacity(self, cover: Photo, options: Options) -> Capacity:
-        return Capacity(self.name, secret_bytes(_room(*_open(cover).costs())))
+        return Capacity(self.name, secret_bytes(_room(cover, *_open(cover).costs())))
 
     def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
         if not cover.is_jpeg:
@@ -51,7 +79,7 @@ class Stealth(DigitalMethod):
             )
         source = _open(cover)
         costs = cache(source.costs)
-        room = _room(*costs())
+        room = _room(cover, *costs())
 
         def embed(packed: bytes, key: Key) -> Hidden:
             for _ in range(_ATTEMPTS if len(packed) <= room else 0):
@@ -60,7 +88,7 @@ class Stealth(DigitalMethod):
                     data = source.encode(samples, output)
                     del samples
                     return Hidden(data, self.name, psnr(cover.image, self.read_back(data, packed, key).image))
-            reason = "it has too little texture; use a more detailed photo, or --method dense"
+            reason = "it has too little texture; use a more detailed photo"
             raise NoRoomError(room if len(packed) > room else 0, reason)
 
         return embed

@@ -5,6 +5,7 @@ import numpy as np
 from underpaint.carriers.trellis import frame
 from underpaint.carriers.trellis.choices import PlusMinusOne
 from underpaint.carriers.trellis.code import WET
+from underpaint.carriers.trellis.polar import UnluckyKeyError
 from underpaint.errors import NothingFoundError
 from underpaint.methods.stealth.groups import Groups
 from underpaint.payload.keys import Key
@@ -12,6 +13,7 @@ from underpaint.payload.seal import fresh_nonce
 from underpaint.support.arrays import Floats, Integers
 
 _LEAST_SAMPLES = 16 * frame.HEADER_BITS
+_POLAR_BITS = 4096  # for fewer, a trellis comes nearer to the bound and is quick enough
 _HEADER_SHARE = 128  # the header needs a choice of places too, or it would land in the sky
 
 
@@ -33,6 +35,12 @@ def _header_groups(key: Key, count: int) -> Groups:
     return Groups(key.derive("header groups"), count, frame.HEADER_BITS)
 
 
+def _plan(choices: PlusMinusOne, length: int, bits: int, nonce: bytes) -> tuple[frame.Header, float]:
+    if bits >= _POLAR_BITS:
+        return frame.plan_polar_body(choices, bits, nonce)
+    return frame.plan_body(choices, bits, frame.height_for(length, states=1 << 27, least=6), nonce)
+
+
 def embed(cover: Integers, costs: Floats, packed: bytes, key: Key) -> Integers | None:
     """The changed samples, or None if this nonce would have needed a forbidden change."""
     samples, nonce, bits = cover.copy(), fresh_nonce(), frame.body_bits(len(packed))
@@ -41,9 +49,7 @@ def embed(cover: Integers, costs: Floats, packed: bytes, key: Key) -> Integers |
     costs[reserved] = WET
     try:
         least = groups.least_costs(costs)
-        # Work goes where it buys safety: the denser the payload, the nearer to the bound.
-        height = frame.height_for(len(least), states=max(400 * bits // len(samples), 1) << 27, least=6)
-        header, price = frame.plan_body(PlusMinusOne(groups.remainders(samples), least), bits, height, nonce)
+        header, price = _plan(PlusMinusOne(groups.remainders(samples), least), len(least), bits, nonce)
 
         few = _header_groups(key, len(reserved))
         flips = frame.header_flips(
@@ -60,6 +66,8 @@ def embed(cover: Integers, costs: Floats, packed: bytes, key: Key) -> Integers |
             return None
         samples[groups.cheapest(costs, changed)] += changes[changed].astype(samples.dtype)
         return samples
+    except UnluckyKeyError:
+        return None
     finally:
         costs[reserved] = header_costs
 
