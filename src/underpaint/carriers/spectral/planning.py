@@ -106,7 +106,7 @@ class Planner:
 
 def _survey(channel: Channel, cover: Image.Image) -> tuple[Floats, Floats]:
     """Send a photo-like texture through the channel. The cover itself may have no texture to lose."""
-    relative, scale = _without_turns(channel).relative_to(cover.size)
+    relative, scale = channel.relative_to(cover.size)
     side = min(round(_TILE_SIDE / scale), _LARGEST_TILE_SIDE)
     count = max(int(side * scale), _RINGS)
     frequency = np.hypot(*np.ogrid[:count, :count]).astype(np.float32)
@@ -125,15 +125,3 @@ def _survey(channel: Channel, cover: Image.Image) -> tuple[Floats, Floats]:
     if mean_noise.min() * scale**2 > _HOPELESS_NOISE or not cross.any():
         raise BadInputError(f"robust cannot survive {channel.name}: too little of the picture is left")
     return np.arange(3, _RINGS + 1) * count / (_RINGS * side), mean_noise
-
-
-def _without_turns(channel: Channel) -> Channel:
-    """The receiver undoes mirrors and quarter turns exactly, and no other change of frame."""
-    for step in channel.steps:
-        if (step.name == "rotate" and step.value % 90) or (step.name == "crop" and step.value < 1):
-            raise BadInputError(
-                f"robust cannot survive {channel.name}: it needs the whole picture, squarely framed"
-            )
-    return Channel(
-        channel.name, tuple(step for step in channel.steps if step.name not in ("rotate", "mirror"))
-    )
