@@ -16,6 +16,7 @@ from underpaint.pictures.profiles import ADOBE_RGB
 
 Settings = dict[str, Any]
 
+SMALL_PIXELS = 4_000_000  # up to here, halving the colour resolution would show, and time matters less
 _SRGB, _UNSPECIFIED = (1, 13), (2, 2)  # primaries and transfer function, by ITU-T H.273
 
 
@@ -24,6 +25,11 @@ def jpeg_metadata(exif: Image.Exif, xmp: bytes) -> list[segments.Segment]:
     if any(len(body) > segments.LONGEST_BODY for body in bodies):
         raise BadInputError("the cover's caption and credits are too long for a JPEG; save it as .png")
     return [(segments.EXIF, body) for body in bodies]
+
+
+def hevc_preset(image: Image.Image) -> str:
+    """x265's default takes twice as long as the first for no gain. The second is thrice as quick again."""
+    return "superfast" if image.width * image.height <= SMALL_PIXELS else "ultrafast"
 
 
 def _save(image: Image.Image, name: str, settings: Settings) -> bytes:
@@ -92,8 +98,7 @@ def _heif(image: Image.Image, metadata: Metadata, settings: Settings) -> bytes:
         "matrix_coefficients": 6,
         "full_range_flag": 1,
     }
-    # x265's own preset takes twice as long for a file that is no smaller.
-    speed = {"enc_params": {"preset": "superfast"}, "tile_size": 0}
+    speed = {"enc_params": {"preset": settings.get("preset") or hevc_preset(image)}, "tile_size": 0}
     pillow_heif.encode(
         image.mode, image.size, image.tobytes(), stream, **_blocks(metadata) | colour | speed | settings
     )

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from underpaint.pictures.encoders import Settings
+from underpaint.pictures.encoders import SMALL_PIXELS, Settings, hevc_preset
 from underpaint.pictures.metadata import Metadata
 from underpaint.pictures.reading import Photo
-from underpaint.pictures.writing import SMALL_PIXELS, FileFormat
+from underpaint.pictures.writing import FileFormat
 
 _MOST_GROWTH = 1.5
-_AIMED_GROWTH = 1.3  # a second compression at the very same quality would double the error
+_AIMED_GROWTH = 1.2  # a second compression at the very same quality would double the error
 _QUALITIES = {"WEBP": range(5, 96, 3), "AVIF": range(20, 91, 2), "HEIF": range(15, 76, 2)}
-_FINER_STEP = 3  # places in those ranges
+_FINER_STEP = 2  # places in those ranges
 _LOSSY: dict[str, Settings] = {
     "WEBP": {"lossless": False, "exact": False, "quality": 90, "method": 4},
     "AVIF": {"speed": 8},
@@ -75,7 +75,9 @@ def _like_jpeg(file_format: FileFormat, cover: Photo) -> FileFormat:
 def _like_in_size(file_format: FileFormat, image: Image.Image, size: int) -> FileFormat:
     """These formats do not record a quality, so it is found by encoding a sample of the picture."""
     sample, qualities = _sample(image), _QUALITIES[file_format.name]
-    bare = replace(file_format, metadata=Metadata())
+    bare = replace(
+        file_format, metadata=Metadata(), options=file_format.options | {"preset": hevc_preset(image)}
+    )
     overhead = len(bare.encode(sample.resize((16, 16)), quality=qualities[0]))
     share = sample.width * sample.height / (image.width * image.height)
     aim = overhead + share * (_AIMED_GROWTH * size - overhead - len(image.info.get("icc_profile", b"")))

@@ -144,7 +144,7 @@ def _implied_info(opened: Image.Image, source: object) -> dict[Any, Any]:
     if tables := getattr(opened, "quantization", None):
         components = opened.layer  # type: ignore[attr-defined]
         info["tables"] = [tables[number] for *_, number in components if number in tables]
-        info["full_chroma"] = len({component[1:3] for component in components}) == 1
+        info["full_chroma"] = opened.mode == "CMYK" or len({each[1:3] for each in components}) == 1
         info["wide_chroma"] = components[0][1:3] == (2, 1)
     return info
 

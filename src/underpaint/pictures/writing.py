@@ -10,11 +10,9 @@ from PIL import Image
 from underpaint.errors import BadInputError
 from underpaint.pictures.colour import has_alpha, to_rgb, to_srgb
 from underpaint.pictures.decoders import identify
-from underpaint.pictures.encoders import ENCODERS, Settings
+from underpaint.pictures.encoders import ENCODERS, SMALL_PIXELS, Settings
 from underpaint.pictures.metadata import Metadata
 from underpaint.support.files import PathLike
-
-SMALL_PIXELS = 4_000_000  # up to here, halving the colour resolution would show
 
 
 @dataclass(frozen=True)
