@@ -95,6 +95,13 @@ class Channel:
             return compress(last.name, Channel(self.name, tuple(earlier)).apply(image, rng), last.value)
         return file_format.encode(self.apply(image, rng))
 
+    def then(self, other: "Channel") -> "Channel":
+        return Channel(f"{self.name}+{other.name}", self.steps + other.steps)
+
+    @property
+    def needs_colour(self) -> bool:
+        return any(step.operation.recolours or step.operation.converts for step in self.steps)
+
     def keeps_frame(self, size: Size) -> bool:
         """Whether a picture of `size` arrives whole and square, though perhaps mirrored or on its side."""
         return not any(step.operation.reframes(size, step.value) for step in self.steps)

@@ -25,6 +25,7 @@ class Operation:
     keeps: Callable[[Size, float], Shares] | None = None  # set for a step that moves or cuts the frame
     surrounds: bool = False  # it adds to the frame or covers a part, whatever it keeps
     recolours: bool = False
+    converts: bool = False  # it acts on a colour profile or on transparency
 
     def reframes(self, size: Size, value: float) -> bool:
         return self.surrounds or (self.keeps is not None and self.keeps(size, value) != (1, 1))
@@ -103,6 +104,6 @@ OPERATIONS = {
     "hue": Operation(damage.hue, (-360, 360), recolours=True),
     "sepia": Operation(damage.sepia, recolours=True),
     "colours": Operation(damage.colours, (2, 256), 1, recolours=True),
-    "srgb": Operation(damage.srgb),
-    "flatten": Operation(damage.on_grey, (0, 255), 1),
+    "srgb": Operation(damage.srgb, converts=True),
+    "flatten": Operation(damage.on_grey, (0, 255), 1, converts=True),
 }

@@ -16,7 +16,7 @@ _TRUSTED_SPARE = 0.5  # dB of needless strength that can be counted without a tr
 
 def longest_payload(sender: Sender) -> int:
     fits, fails = 0, 1 << 19
-    length, strength = _first_guess(sender), 1.0
+    length, strength = estimated_payload(sender), 1.0
     for probe in range(_MAX_PROBES):
         excess, strength = _excess_damage(sender, length, strength)
         fits, fails = (length, fails) if excess <= 0 else (fits, length)
@@ -29,7 +29,7 @@ def longest_payload(sender: Sender) -> int:
     return fits
 
 
-def _first_guess(sender: Sender) -> int:
+def estimated_payload(sender: Sender) -> int:
     length = _SHORTEST
     while (plan := sender.planner.plan(length * 3 // 2)) and plan.rms < _FIRST_RMS:
         length = length * 3 // 2

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from underpaint.carriers.canvas import Canvas
 from underpaint.carriers.spectral import receiver
-from underpaint.carriers.spectral.canvas import Canvas
 from underpaint.carriers.spectral.gain import MIN_STEP
 from underpaint.carriers.spectral.layout import HEADER_CARRIERS, HEADER_STEP_RATIO, Header, header_carriers
 from underpaint.carriers.spectral.planning import (
@@ -57,6 +57,7 @@ class _Message:
 class Sender:
     def __init__(self, cover: Image.Image, channels: tuple[Channel, ...], output: FileFormat) -> None:
         self.canvas, self.output, self._worst_first = Canvas(cover), output, list(channels)
+        self._spectrum = Spectrum(self.canvas.grey, self.canvas.view)
         self.planner = Planner(cover, Reach(self.canvas.freedom), channels)
 
     def trials(
@@ -91,11 +92,11 @@ class Sender:
 
     def _try(self, message: _Message, plan: Plan, step: float) -> Trial:
         shape = max(plan.band[0], plan.header_radius), max(plan.band[1], plan.header_radius)
-        host, places = self.canvas.spectrum.corner(shape)[message.places], message.places
+        host, places = self._spectrum.corner(shape)[message.places], message.places
         steps = np.full(len(host), step)
         steps[:HEADER_CARRIERS] *= HEADER_STEP_RATIO
         moves = ((message.phases - host / steps + 0.5) % 1 - 0.5) * steps
-        freedom = self.canvas.freedom_on(self.canvas.spectrum.grid_for(shape))
+        freedom = self.canvas.freedom_on(self._spectrum.grid_for(shape))
         compensation = compensation_for(plan.information)
         ridge = plan.freedom * (1 - compensation) / compensation
         change = steer(freedom, shape, places, moves, ridge)

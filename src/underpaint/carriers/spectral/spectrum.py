@@ -9,12 +9,11 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image
 
+from underpaint.carriers.canvas import to_view
 from underpaint.support.arrays import Floats
 
 Shape = tuple[int, int]
 
-VIEW_SIDE = 1080
-_LEAST_VIEW_SIDE = 320
 _OVERSAMPLING = 2.2  # keeps the band where the shrinking filter is flat
 
 
@@ -37,18 +36,11 @@ def synthesise(coefficients: Floats, grid: tuple[int, ...]) -> Floats:
     return rows.T @ (coefficients @ columns)
 
 
-def to_view(image: Image.Image) -> Image.Image:
-    """The picture at about the size at which a screen shows it."""
-    scale = min(VIEW_SIDE / max(image.size), 1)
-    width, height = (max(round(side * scale), min(side, _LEAST_VIEW_SIDE)) for side in image.size)
-    return image.resize((width, height), Image.Resampling.LANCZOS)
-
-
 class Spectrum:
     """Corners of one grey picture's DCT. The full-size picture is read once, unless a corner needs more."""
 
-    def __init__(self, grey: Image.Image) -> None:
-        self.size, self._grey, self.view = grey.size, grey, to_view(grey)
+    def __init__(self, grey: Image.Image, view: Image.Image | None = None) -> None:
+        self.size, self._grey, self.view = grey.size, grey, view or to_view(grey)
         self._corners: dict[Shape, Floats] = {}
         self._stretch = 0.0, 0.0
 

@@ -1,80 +1,97 @@
-"""`robust`: bytes in the low frequencies of a photo's brightness, where sharing leaves them."""
+"""`robust`: bytes in the low frequencies of a photo's brightness, where sharing and editing leave them."""
 
-from functools import cache
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 
 from PIL import Image
 
-from underpaint.carriers.spectral import receiver
-from underpaint.carriers.spectral.capacity import longest_payload
-from underpaint.carriers.spectral.sender import Sender
+from underpaint.carriers.spectral import receiver as spectral
+from underpaint.carriers.surroundings import photo_boxes
+from underpaint.carriers.tiled import receiver as tiled
 from underpaint.channels import Channel
-from underpaint.methods.base import Capacity, Hidden, Options
+from underpaint.errors import NothingFoundError, Remedy
+from underpaint.methods.base import Capacity, Hidden, Options, Room, finds
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
+from underpaint.methods.robust.levels import LEVELS
+from underpaint.methods.robust.milder import milder_routes
+from underpaint.methods.robust.offers import Offer, offers
 from underpaint.metrics import psnr
 from underpaint.payload.keys import Key
-from underpaint.payload.seal import fresh_nonce
-from underpaint.pictures import FORMATS, FileFormat, Photo, format_named, has_alpha, read_picture
+from underpaint.pictures import FORMATS, FileFormat, Photo, format_named, luma
 
-_SHRUNK_SIDE = 1080
-_SMALL_PHOTO_CHANNELS = ("webp:75", "jpeg:50", "resize:0.75+jpeg:70", "resize:0.5", "noise:5", "blur:1")
-# Noise falls as the size grows, so the smallest size and a near one stand for the rest.
-_LARGE_PHOTO_CHANNELS = ("shrink:1080+jpeg:70", "shrink:1280+jpeg:70")
-# Damage varies with the key. These keep `capacity` true for every key, in both directions.
-_SURELY_WITHIN = -2.5  # dB
-_TOLERATED = 1.5  # dB
-_ATTEMPTS = 4
-
-
-def _channels(cover: Image.Image, options: Options) -> tuple[Channel, ...]:
-    names = _LARGE_PHOTO_CHANNELS if max(cover.size) > _SHRUNK_SIDE else _SMALL_PHOTO_CHANNELS
-    return options.survive or tuple(map(Channel.parse, names))
-
-
-def _room(cover: Image.Image, channels: tuple[Channel, ...]) -> int:
-    # Measured through a lossy file where one is possible, so that it holds for any output format.
-    lossy = not has_alpha(cover) and max(cover.size) <= format_named("jpeg").longest_side
-    return longest_payload(Sender(cover, channels, format_named("jpeg" if lossy else "tiff")))
+_LEAST_SIDE = 128
 
 
 class Robust(DigitalMethod):
     name = "robust"
     title = "Survive sharing"
-    summary = "Holds a few paragraphs or more, through a messenger's shrinking and recompression."
+    summary = (
+        "Holds a few paragraphs or more through messengers, and a short text through crops and screenshots."
+    )
     survives_sharing = True
+    levels = tuple(level.protection.name for level in LEVELS)
     formats = FORMATS
     usual_payload = 1 / 128
     options = frozenset({"survive"})
-    more_room = "use a larger or more detailed photo, or a milder --survive"
+    more_room = "use a larger or more detailed photo"
 
     def capacity(self, cover: Photo, options: Options) -> Capacity:
-        channels = _channels(cover.image, options)
-        room = _room(cover.image, channels)
-        return Capacity(self.name, secret_bytes(room), tuple(channel.name for channel in channels))
+        return self._capacity(offers(cover.image, format_named("png"), options), options)
+
+    def quick_capacity(self, cover: Photo, options: Options) -> Capacity:
+        every = offers(cover.image, format_named("png"), options)
+        return self._capacity([offer for offer in every if offer.quick] or every, options)
+
+    def _capacity(self, offered: list[Offer], options: Options) -> Capacity:
+        rooms, most = {}, 0
+        for offer in offered:
+            most = max(most, secret_bytes(offer.room()))
+            rooms[offer.protection] = Room(offer.protection, most)
+        levels = tuple(rooms.values()) if options.level or not options.survive else ()
+        return Capacity(self.name, most, offered[-1].survives, levels=levels)
 
     def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
         image = output.prepare(cover.image)
-        channels = _channels(image, options)
-        sender, room = Sender(image, channels, output), cache(lambda: _room(cover.image, channels))
+        offered = offers(image, output, options)
 
         def embed(packed: bytes, key: Key) -> Hidden:
-            plan = sender.planner.plan(len(packed))
-            for _ in range(_ATTEMPTS if plan else 0):
-                trial = plan and sender.gentlest(packed, key, fresh_nonce(), plan)
-                if not (trial and trial.damage <= _SURELY_WITHIN) and len(packed) > room():
-                    break
-                if trial and trial.damage <= _TOLERATED:
-                    names = tuple(channel.name for channel in channels)
-                    return Hidden(trial.data, self.name, psnr(image, read_picture(trial.data)), names)
-            if sender.planner.plan(1) is None:
-                raise NoRoomError(0, "it is too small or too narrow; use a photo of at least 128x128 pixels")
-            # Should every attempt within the measured room fail, promise clearly less.
-            left = room() if len(packed) > room() else len(packed) * 3 // 4
-            raise NoRoomError(left, f"it has too little texture to hide a change in; {self.more_room}")
+            for offer in offered:
+                if sent := offer.send(packed, key):
+                    quality = psnr(image, sent[1])
+                    return Hidden(sent[0], self.name, quality, offer.survives, protection=offer.protection)
+            if min(image.size) < _LEAST_SIDE:
+                reason = f"it is too small or too narrow; use a photo of at least {_LEAST_SIDE}x{_LEAST_SIDE} pixels"
+            else:
+                reason = f"it has too little texture to hide a change in; {self.more_room}"
+            room = max(offer.room() for offer in offered)
+            # Should every attempt within the room fail, promise clearly less.
+            room = room if len(packed) > room else len(packed) * 3 // 4
+            raise NoRoomError(room, reason, milder_routes(image, output, options, len(packed), room))
 
         return embed
 
     def extract(self, picture: Photo, key: Key) -> bytes:
-        return receiver.receive(picture.image, key)
+        try:
+            return tiled.receive(picture.image, key)
+        except NothingFoundError:
+            for image in _framings(picture.image):
+                with suppress(NothingFoundError):
+                    return spectral.receive(image, key)
+            raise
+
+    def holds_secret(self, picture: Photo, key: Key, options: Options) -> bool:
+        own = key.derive(self.name)
+        return tiled.has_beacon(picture.image, own) or any(
+            finds(partial(spectral.receive, image, own)) for image in _framings(picture.image)
+        )
+
+
+def _framings(picture: Image.Image) -> Iterator[Image.Image]:
+    """Format 1 needs the photo's own frame."""
+    grey = luma(picture)
+    yield grey
+    yield from (grey.crop(box) for box in photo_boxes(grey) if box != (0, 0, *grey.size))
 
 
 METHOD = Robust()

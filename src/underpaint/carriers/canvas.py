@@ -1,13 +1,16 @@
 """A cover as a place to paint: where a change hides, how visible one is, and how to apply it."""
 
+from functools import cached_property
+
 import numpy as np
 from PIL import Image, ImageChops
 
-from underpaint.carriers.spectral.spectrum import Spectrum
 from underpaint.pictures import has_alpha, luma, strips, with_colours
 from underpaint.support.arrays import Floats
 
-_LUMA_WEIGHTS = np.array([0.299, 0.587, 0.114], np.float32)
+LUMA_WEIGHTS = np.array([0.299, 0.587, 0.114], np.float32)
+VIEW_SIDE = 1080
+_LEAST_VIEW_SIDE = 320
 _FINENESS = 3  # offsets are enlarged as bytes, in thirds of a grey level
 _WHOLE_LEVELS = [round(128 + (offset - 128) / _FINENESS) for offset in range(256)]
 _HEADROOM = 6  # grey levels; nearer than this to black or white, a change starts to clip
@@ -19,6 +22,17 @@ _PATCH = 16  # view pixels over which a change is judged
 _MAX_RMS = 3.2  # grey levels of brightness over the whole picture: 38 dB
 _FLAT_TOLERANCE = 1.0  # RMS grey levels that an even area takes unnoticed
 _MAX_TOLERANCE = 9
+
+
+def view_scale(size: tuple[int, int]) -> float:
+    return min(VIEW_SIDE / max(size), 1)
+
+
+def to_view(image: Image.Image) -> Image.Image:
+    """The picture at about the size at which a screen shows it."""
+    scale = view_scale(image.size)
+    width, height = (max(round(side * scale), min(side, _LEAST_VIEW_SIDE)) for side in image.size)
+    return image.resize((width, height), Image.Resampling.LANCZOS)
 
 
 def _neighbourhood(plane: Floats, combine: np.ufunc) -> Floats:
@@ -50,20 +64,40 @@ def _resized(
 
 
 class Canvas:
+    """Its planes have the size of `view`."""
+
     def __init__(self, cover: Image.Image) -> None:
-        self.cover = _whiten_unseen(cover)
-        self.spectrum = Spectrum(luma(cover))
-        detail = _detail(np.asarray(self.spectrum.view, np.float32))
-        sample = np.atleast_3d(np.asarray(cover.resize(self.spectrum.view.size, Image.Resampling.NEAREST)))
-        colours = sample[..., :3] if cover.mode.startswith("RGB") else sample[..., [0, 0, 0]]
-        headroom = _smooth(
-            np.minimum(np.minimum(colours, 255 - colours), _HEADROOM) @ _LUMA_WEIGHTS / _HEADROOM
-        )
-        self._opacity = sample[..., -1] / np.float32(255) if has_alpha(cover) else None
-        self.freedom = np.maximum(headroom, 0.2) / np.square(1 + _MASKING / (detail + _LEAST_DETAIL))
-        if self._opacity is not None:
-            self.freedom *= np.maximum(self._opacity**2, 1e-3)
-        self._tolerance = np.minimum(_FLAT_TOLERANCE + 1.8 * np.sqrt(detail), _MAX_TOLERANCE)
+        self.cover, self.grey = _whiten_unseen(cover), luma(cover)
+        self.view = to_view(self.grey)
+        self.sample = cover.resize(self.view.size, Image.Resampling.NEAREST)
+        self._detail = _detail(np.asarray(self.view, np.float32))
+        samples = np.atleast_3d(np.asarray(self.sample))
+        self._colours = samples[..., :3] if cover.mode.startswith("RGB") else samples[..., [0, 0, 0]]
+        self._opacity = samples[..., -1] / np.float32(255) if has_alpha(cover) else None
+
+    def _headroom(self, levels: int) -> Floats:
+        return np.minimum(np.minimum(self._colours, 255 - self._colours), levels) @ LUMA_WEIGHTS / levels
+
+    @cached_property
+    def freedom(self) -> Floats:
+        headroom = np.maximum(_smooth(self._headroom(_HEADROOM)), 0.2)
+        freedom = headroom / np.square(1 + _MASKING / (self._detail + _LEAST_DETAIL))
+        return freedom if self._opacity is None else freedom * np.maximum(self._opacity**2, 1e-3)
+
+    @cached_property
+    def response(self) -> Floats:
+        """The share of a faint change that gets through black, white and transparency."""
+        response = 0.3 + 0.7 * self._headroom(2)
+        return response if self._opacity is None else response * np.minimum(self._opacity / _LEAST_OPACITY, 1)
+
+    def tolerance(self, flat: float = _FLAT_TOLERANCE) -> Floats:
+        """The RMS change that goes unnoticed, where `flat` does in an even area."""
+        return np.minimum(flat + 1.8 * np.sqrt(self._detail), _MAX_TOLERANCE)
+
+    def clipped(self, change: Floats) -> Floats:
+        """What would be left of a change to the view, once each colour is held between black and white."""
+        down = self._colours.astype(np.float32).transpose(2, 0, 1)
+        return np.tensordot(LUMA_WEIGHTS, np.minimum(np.maximum(change, -down), 255 - down), 1)
 
     def freedom_on(self, grid: tuple[int, int]) -> Floats:
         """From 0 to 1: the inverse of what a change costs at each place."""
@@ -72,9 +106,7 @@ class Canvas:
     def damage(self, change: Floats) -> float:
         """In dB above the limit of what passes for the same picture, overall or in its worst patches."""
         energy = np.square(change)
-        exposure = _resized(energy, self.spectrum.view.size, Image.Resampling.BOX) / np.square(
-            self._tolerance
-        )
+        exposure = _resized(energy, self.view.size, Image.Resampling.BOX) / np.square(self.tolerance())
         patches = np.asarray(Image.fromarray(exposure).reduce(_PATCH))
         return float(10 * np.log10(max(energy.mean() / _MAX_RMS**2, np.quantile(patches, 0.99), 1e-9)))
 

@@ -1,0 +1,75 @@
+"""The beacon: keyed sinusoids across the whole picture, far below its own texture."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from underpaint.carriers.tiled import local_spectrum, mdct
+from underpaint.carriers.tiled.hazards import Hazard
+from underpaint.carriers.tiled.layout import SHEET, Sheet
+from underpaint.support.arrays import Floats
+
+_BAND_SHARE = 0.128  # of all frequencies
+_SATURATION = 25  # variance of the texture above which a louder beacon gains less than it costs
+_FREQUENCIES = mdct.frequencies(local_spectrum.HOP, local_spectrum.HOP)
+_IN_BAND = (_FREQUENCIES > 0.05) & (_FREQUENCIES < 0.21)
+_FAINTEST = np.where(_FREQUENCIES < 0.1, 4, 0.1).astype(np.float32)  # so that a bare sky has some beacon too
+_NEEDED = 480  # the signal-to-noise ratio, summed over a window, at which the search is sure
+_LOUDEST = 1.1
+_RECEIVER_NOISE = 24  # variance below which JPEG has had the last word
+
+
+def waves(frequencies: Floats, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """Each sinusoid's complex values down the rows and across the columns."""
+
+    def along(cycles: Floats, count: int) -> Floats:
+        turns = np.outer(cycles, np.arange(count) + 0.5)
+        angle = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
+        return np.cos(angle) + 1j * np.sin(angle)
+
+    return along(frequencies[:, 1], shape[0]), along(frequencies[:, 0], shape[1])
+
+
+def patterns(sheet: Sheet, pose: Floats, shape: tuple[int, ...], *weights: Floats) -> list[Floats]:
+    """The sum of the sinusoids in a picture, once for each set of complex weights. The pose is affine."""
+    to_sheet = np.linalg.inv(pose)
+    down, across = waves(sheet.tones / SHEET @ to_sheet[:2, :2], shape)
+    phases = sheet.phases * np.exp(2j * np.pi * sheet.tones / SHEET @ to_sheet[:2, 2])
+    across = np.concatenate([across.real, -across.imag])
+    weighted = (down * (phases * each).astype(np.complex64)[:, None] for each in weights)
+    return [np.concatenate([each.real, each.imag]).T @ across for each in weighted]
+
+
+def shaped(sheet: Sheet, pose: Floats, amplitudes: Floats, shape: tuple[int, ...]) -> Floats:
+    """The beacon with about these RMS `amplitudes` in the picture's local spectrum."""
+    weights = np.sqrt(np.hypot(*sheet.tones.T))  # the same power at every frequency of the band
+    (pattern,) = patterns(sheet, pose, shape, weights * np.sqrt(2 * _BAND_SHARE / (weights @ weights)))
+    return local_spectrum.join(local_spectrum.split(pattern) * amplitudes, shape)
+
+
+def amplitudes(
+    view: Floats, allowed: Floats, size: tuple[int, int], hazards: Sequence[Hazard], margin: float
+) -> Floats:
+    """They follow faint texture, and so hide in it. They are just loud enough for the worst window."""
+    variance = local_spectrum.variance(local_spectrum.split(view))
+    cells = variance.shape[1], variance.shape[0]
+    shape = np.sqrt(1 / (1 / (variance + _FAINTEST) + 1 / _SATURATION))
+    shape *= np.asarray(Image.fromarray(allowed).resize(cells, Image.Resampling.BOX))[..., None, None]
+    points = (np.indices(variance.shape[:2])[::-1].reshape(2, -1).T + 0.5) / cells * size
+    power, texture = (each[..., _IN_BAND].reshape(len(points), -1) for each in (np.square(shape), variance))
+    least = np.inf
+    for hazard in hazards:
+        noise = hazard.noise_at(_FREQUENCIES[_IN_BAND])
+        # A quantiser drops what is fainter than its own noise.
+        kept = (texture + 1) / (texture + 1 + noise / 2)
+        heard = (power * np.square(kept) / (texture + noise)).sum(axis=1)
+        least = min(least, (hazard.windows(points, size) @ heard).min())
+    return shape * min(float(np.sqrt(margin * _NEEDED / (least + 1e-9))), _LOUDEST)
+
+
+def whitened(plane: Floats) -> Floats:
+    """The plane with each place, frequency and direction weighted by how clear the beacon is there."""
+    coefficients = local_spectrum.split(plane)
+    weighted = coefficients / (local_spectrum.variance(coefficients) + _RECEIVER_NOISE)
+    return local_spectrum.join(weighted, plane.shape)

@@ -1,0 +1,107 @@
+"""Which layers to use in which tiles, and at what steps, so that enough is left after every hazard.
+
+This is water-filling. A tile takes a layer when the information that it adds, in the windows that are short of
+some, is worth its visible cost at the going price. Lowering the price gives ever bolder plans.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from underpaint.carriers.tiled.hazards import Hazard
+from underpaint.carriers.tiled.layout import (
+    DATA_CARRIERS,
+    FREQUENCY,
+    HOP,
+    LAYER_SIZES,
+    OVERHEAD,
+    WORD_LENGTHS,
+    layer_means,
+)
+from underpaint.carriers.tiled.survey import Survey
+from underpaint.support.arrays import Floats, Mask
+
+COMPENSATION = 0.84  # Costa's factor: the share of each move that is made
+_STEPS = (9 * 1.14 ** np.arange(17)).astype(np.float32)
+_LEAST_SHARPNESS = 0.36  # below this, a receiver cannot tell that a tile is in use
+_FIRST_PRICE, _PRICE_FALL, _ROUNDS = 6.0, 0.8, 32
+_EXPOSURE_COST = 1.6  # of a change at a tile's limit, in squared grey levels
+_BALANCING = 4
+
+
+def needed_bits(length: int) -> float:
+    """The information from which a word of that many bytes decodes."""
+    return 8 * length * 1.3 + 12 * np.sqrt(length)
+
+
+def longest_packed(bits: float) -> int:
+    return max(
+        max((length for length in WORD_LENGTHS if needed_bits(length) <= bits), default=0) - OVERHEAD, 0
+    )
+
+
+@dataclass(frozen=True)
+class Limits:
+    flat: float  # RMS grey levels in an even area
+    overall: float  # RMS grey levels over the whole picture
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: Floats  # for each layer
+    used: Mask  # tiles x layers
+    bits: float  # in the worst window of the worst hazard
+    rms: float
+
+
+def plans(survey: Survey, hazards: Sequence[Hazard], limits: Limits) -> Iterator[Plan]:
+    """From faint to as bold as the limits allow."""
+    information = np.array([_information(survey, hazard) for hazard in hazards]).transpose(2, 1, 0, 3).copy()
+    windows = [hazard.windows(survey.centres, survey.size) for hazard in hazards]
+    masks = np.concatenate(windows).astype(np.float32)
+    owners = np.repeat(np.arange(len(hazards)), [len(each) for each in windows])
+    belongs = np.eye(len(hazards), dtype=np.float32)[owners]
+    exposure = survey.exposure(limits.flat)[:, None]
+    squares = (LAYER_SIZES[:, None] * (COMPENSATION * _STEPS / HOP) ** 2 / 12).astype(np.float32)
+    energies = squares[:, None] / np.square(survey.response)[:, None]
+    costs = energies * (1 + _EXPOSURE_COST * exposure)
+    weights, tiles = np.full(len(masks), 1 / len(masks), np.float32), len(survey.centres)
+    price, fall = _FIRST_PRICE, _PRICE_FALL
+    for _ in range(_ROUNDS):
+        worth = ((masks.T * weights) @ belongs)[:, None]
+        steps, used = np.zeros(len(LAYER_SIZES)), np.zeros((tiles, len(LAYER_SIZES)), bool)
+        spent, carried = np.zeros((tiles, 1), np.float32), np.zeros((tiles, len(hazards)), np.float32)
+        for layer, (gained, energy, cost) in enumerate(zip(information, energies, costs, strict=True)):
+            profit = ((worth @ gained)[:, 0] - np.float32(price) * cost).clip(0) * (
+                (spent + energy) * exposure <= 1
+            )
+            best = profit.sum(axis=0).argmax()
+            steps[layer], used[:, layer] = _STEPS[best], profit[:, best] > 0
+            spent += energy[:, best, None] * used[:, layer, None]
+            carried += gained[..., best] * used[:, layer, None]
+        rms = float(np.sqrt(spent.mean()))
+        bits = (masks * carried.T[owners]).sum(axis=1)
+        if rms <= limits.overall:
+            yield Plan(steps, used, float(bits.min()), rms)
+            price *= fall
+        else:  # close in on the limit
+            fall **= 0.65
+            price /= fall
+        weights = weights * ((bits.min() + 50) / (bits + 50)) ** (_BALANCING * (1 - fall)) + np.float32(
+            0.01 * (1 - fall)
+        )
+        weights /= weights.sum()
+
+
+def _information(survey: Survey, hazard: Hazard) -> Floats:
+    """Bits in tiles x layers x steps. The fit is to a wrapped Gaussian."""
+    noise = (
+        layer_means(hazard.noise_at(FREQUENCY)[None])
+        + hazard.caution * hazard.leak**2 * survey.host
+        + survey.colour_noise
+    )
+    scatter = noise[..., None] / np.square(_STEPS) + np.float32((1 - COMPENSATION) ** 2 / 12)
+    sharpness = np.exp(np.float32(-4 * np.pi**2) * np.minimum(scatter, 1))
+    bits = np.minimum(1.22 * sharpness, 0.97) * np.minimum(sharpness / _LEAST_SHARPNESS, 1) ** 2
+    return bits * DATA_CARRIERS[:, None].astype(np.float32)

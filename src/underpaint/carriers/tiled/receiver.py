@@ -1,0 +1,112 @@
+"""From a picture to soft bits, and from those to the packed secret."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from underpaint.carriers.surroundings import photo_boxes
+from underpaint.carriers.tiled import demodulator, layout, search
+from underpaint.carriers.tiled.equaliser import Equaliser
+from underpaint.carriers.tiled.layout import LAYER, Sheet
+from underpaint.carriers.tiled.search import Sighting
+from underpaint.errors import NothingFoundError, Remedy, UnreadableError
+from underpaint.payload.keys import Key
+from underpaint.payload.ldpc import Code
+from underpaint.pictures import flatten, luma
+from underpaint.support.arrays import Floats
+
+_LARGEST_SIDE = 1500  # from twice this, a picture is reduced first
+_SEARCH_SIDE, _SCREEN_SEARCH_SIDE = 720, 1500
+_ROUNDS, _COLOUR_ROUNDS = 2, 6
+_KNOWN = 20  # the log-likelihood ratio of a pilot
+_WORTH_DECODING = 1.02  # information for each bit of the word
+
+
+@dataclass(frozen=True)
+class Reading:
+    code: Code
+    llrs: Floats
+
+    def information(self) -> float:
+        """In bits, if the ratios are true."""
+        size = np.abs(self.llrs)
+        return float(
+            np.sum(1 - (np.log1p(np.exp(-size)) + size / (1 + np.exp(size.clip(0, 30)))) / np.log(2))
+        )
+
+
+def receive(picture: Image.Image, key: Key) -> bytes:
+    picture, sheet, damaged = flatten(picture), Sheet(key), False
+    for part, sighting in sightings(picture, sheet):
+        damaged = True
+        for reading in readings(part, sighting, sheet):
+            hopeful = reading.information() > _WORTH_DECODING * reading.code.data_bits
+            if hopeful and (bits := reading.code.decode(reading.llrs)) is not None:
+                with suppress(NothingFoundError):
+                    return layout.from_word(np.packbits(bits).tobytes(), key)
+    if not damaged:
+        raise NothingFoundError
+    raise UnreadableError(
+        "this picture has a secret under this passphrase, but is too damaged to read",
+        remedies=[Remedy("ask for a better copy: larger, and less cropped or compressed")],
+    )
+
+
+def has_beacon(picture: Image.Image, key: Key) -> bool:
+    return any(sightings(luma(picture), Sheet(key)))
+
+
+def sightings(picture: Image.Image, sheet: Sheet) -> Iterator[tuple[Image.Image, Sighting]]:
+    """The beacon in the whole picture, and then in the parts of what may be a screenshot."""
+    whole = _reduced(picture)
+    if sighting := search.find(luma(whole), sheet, _SEARCH_SIDE):
+        yield whole, sighting
+    boxes = photo_boxes(luma(picture))
+    parts = [
+        (box, _SEARCH_SIDE)
+        for box in boxes[:1]
+        if max(box[2] - box[0], box[3] - box[1]) < 0.8 * max(picture.size)
+    ]
+    if parts or (boxes and not sighting):
+        parts += [((0, 0, *picture.size), _SCREEN_SEARCH_SIDE)] * (max(picture.size) > _SEARCH_SIDE)
+    for box, side in parts:
+        part = _reduced(picture.crop(box))
+        if sighting := search.find(luma(part), sheet, side):
+            yield part, sighting
+
+
+def _reduced(picture: Image.Image) -> Image.Image:
+    return picture.reduce(max(max(picture.size) // _LARGEST_SIDE, 1))
+
+
+def readings(picture: Image.Image, sighting: Sighting, sheet: Sheet) -> Iterator[Reading]:
+    """Ever better ones, at ever more cost."""
+    equaliser = Equaliser(luma(picture), sighting)
+    tiling = equaliser.tiling
+    carriers = sheet.carriers(*tiling.on_sheet())
+    steps = np.zeros(len(layout.LAYER_SIZES), np.float32)
+    for done in range(_ROUNDS + _COLOUR_ROUNDS):
+        if done == _ROUNDS:
+            equaliser.follow_colours(picture)
+        size, found = demodulator.scan(equaliser.values(), carriers)
+        # The scan's grid is coarser than a step that has been fitted.
+        steps = np.where((found > 0) & (np.abs(found - steps) > 0.05 * found), found, steps)
+        if not steps.any():
+            return
+        code, layers = layout.code_for(size), np.flatnonzero(steps)
+        columns = demodulator.columns_of(layers)
+        dither, pilots = carriers.dither[:, columns], carriers.pilots[:, columns]
+        places = carriers.word_places(code.coded_bits)[:, columns]
+        known = (1 - 2 * carriers.pilot_bits(size)[:, columns].astype(np.float32)) * _KNOWN
+        priors = known * pilots
+        for again in (True, False):
+            positions = equaliser.values()[:, columns] / steps[LAYER[columns]]
+            belief = demodulator.weigh(positions, dither, priors, layers, tiling)
+            llrs = np.bincount(places.ravel(), (belief.llrs * ~pilots).ravel(), code.coded_bits)
+            priors = np.where(pilots, known, llrs[places] - belief.llrs).astype(np.float32)
+            if again:
+                steps = equaliser.improve(steps, dither, priors, belief)
+        yield Reading(code, llrs)

@@ -1,0 +1,82 @@
+"""The change that puts a word and its beacon into a cover."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from underpaint.carriers.canvas import Canvas
+from underpaint.carriers.tiled import beacon, geometry, layout
+from underpaint.carriers.tiled.hazards import Hazard
+from underpaint.carriers.tiled.layout import FREQUENCY, LAYER, SHEET, Sheet
+from underpaint.carriers.tiled.planning import COMPENSATION, Plan
+from underpaint.carriers.tiled.survey import Survey
+from underpaint.payload.keys import Key
+from underpaint.support.arrays import Floats
+
+# What the bilinear warps onto the picture and back leave of each carrier.
+_DROOP = (np.sinc(FREQUENCY) * np.sinc(FREQUENCY / 1.5)) ** 2
+
+
+def random_placing(chance: Key) -> Floats:
+    """A new angle, scale and shift for each picture, so that pictures under one key have nothing in common."""
+    angle, scale, *shift = chance.derive("placing").uniform(4)
+    return geometry.turned(2 * np.pi * angle, 0.95 + 0.07 * scale) @ geometry.moved(
+        *np.multiply(shift, SHEET)
+    )
+
+
+class Stroke:
+    """`change` has the size of the cover's view."""
+
+    def __init__(
+        self,
+        canvas: Canvas,
+        survey: Survey,
+        plan: Plan,
+        hazards: Sequence[Hazard],
+        packed: bytes,
+        key: Key,
+        boldness: float = 1,
+    ) -> None:
+        self._canvas, self._survey, sheet = canvas, survey, Sheet(key)
+        self._used, self._steps = plan.used[:, LAYER], plan.steps[LAYER].astype(np.float32) * boldness
+        self._view = np.asarray(canvas.view, np.float32)
+        carriers, word = sheet.carriers(*survey.tiling.on_sheet()), layout.to_word(packed, key)
+        pilots = carriers.pilot_bits(layout.size_class(len(packed)))
+        phases = (
+            carriers.dither + np.where(carriers.pilots, pilots, word[carriers.word_places(len(word))]) / 2
+        )
+
+        def moves(values: Floats) -> Floats:
+            return COMPENSATION * ((phases - values / self._steps + 0.5) % 1 - 0.5) * self._steps
+
+        # The lattice is noise to the beacon, and the beacon is part of the host to the lattice.
+        noisy = self._view + self._push(moves(survey.values))
+        amplitudes = beacon.amplitudes(noisy, canvas.response**2, survey.size, hazards, boldness**4)
+        self.change = beacon.shaped(sheet, survey.tiling.pose, amplitudes, self._view.shape)
+        host = self._foreseen()
+        self._intended = host + moves(host)
+        self.change = self.change + self._push(self._intended - host)
+        self.correct(self._foreseen())
+
+    def missed(self, values: Floats) -> float:
+        """By how much these carriers miss their places, as an RMS share of the step."""
+        errors = ((values - self._intended) / self._steps)[self._used]
+        return float(np.sqrt(np.minimum(np.square(errors), 1 / 12).mean()))
+
+    def correct(self, values: Floats) -> None:
+        """Clipping and saving take back part of a change."""
+        self.change += self._push(self._intended - values)
+
+    def paint(self, chance: Key) -> Image.Image:
+        # Rounded by chance, or all that is under half a grey level would vanish.
+        luck = chance.derive("rounding").stream(self.change.size).reshape(self.change.shape) / np.float32(256)
+        return self._canvas.paint(np.floor(self.change + luck))
+
+    def _foreseen(self) -> Floats:
+        return self._survey.analyse(Image.fromarray(self._view + self._canvas.clipped(self.change)))
+
+    def _push(self, moves: Floats) -> Floats:
+        scale = self._used / (_DROOP * self._survey.response[:, None])
+        return self._survey.tiling.push(moves * scale, self._canvas.view.size)

@@ -1,0 +1,56 @@
+"""What a cover offers in each tile."""
+
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from underpaint.carriers.canvas import Canvas, view_scale
+from underpaint.carriers.tiled import geometry, mdct
+from underpaint.carriers.tiled.geometry import Source, Tiling
+from underpaint.carriers.tiled.layout import LAYER, layer_means
+from underpaint.pictures import has_alpha, luma, to_srgb
+from underpaint.support.arrays import Floats
+
+_CELL = 6
+_LEAST_RESPONSE = 0.05
+
+
+class Survey:
+    def __init__(self, canvas: Canvas, placing: Floats) -> None:
+        """`placing` maps the sheet to the cover, shrunk to the scale of the sheet."""
+        self._canvas, view, scale = canvas, canvas.view.size, view_scale(canvas.cover.size)
+        self.size = max(round(canvas.cover.width * scale), 1), max(round(canvas.cover.height * scale), 1)
+        self.tiling = Tiling.of(geometry.resizing(self.size, view) @ placing, (0, 0, *view))
+        self.centres = geometry.mapped(placing, self.tiling.centres())
+        self.values = self.analyse(canvas.view)
+        self.host = layer_means(np.square(self.values))
+        self.response = np.maximum(self._tile_means(canvas.response), _LEAST_RESPONSE)
+
+    def analyse(self, plane: Image.Image) -> Floats:
+        return self.tiling.analyse(self.tiling.pull(Source.of(plane, (0, 0, *plane.size), 1)))
+
+    def exposure(self, flat: float) -> Floats:
+        """The share of each tile's limit that one squared grey level takes."""
+        return self._tile_means(self._canvas.tolerance(flat) ** -2)
+
+    @cached_property
+    def colour_noise(self) -> Floats:
+        """What another ground under transparency, or a conversion to sRGB, would do to each layer."""
+        sample, noise = self._canvas.sample, np.zeros_like(self.host)
+        if has_alpha(sample):
+            alpha = self._canvas.cover.getchannel("A").resize(sample.size, Image.Resampling.LANCZOS)
+            noise += layer_means(np.square(self.analyse(alpha)))
+        if "icc_profile" in sample.info:
+            before, after = self.analyse(luma(sample)), self.analyse(luma(to_srgb(sample)))
+            # The receiver follows a change of gain, and a good part of the rest.
+            gain = layer_means(before * after) / (layer_means(np.square(before)) + 1e-3)
+            noise += layer_means(np.square(after - gain[:, LAYER] * before)) / 2
+        return noise
+
+    def _tile_means(self, plane: Floats) -> Floats:
+        cells = np.asarray(Image.fromarray(plane.astype(np.float32, copy=False)).reduce(_CELL))
+        for _ in range(4):  # to the width of a tile's window
+            cells = mdct.neighbours_mean(cells)
+        columns, rows = (geometry.mapped(self.tiling.pose, self.tiling.centres()) // _CELL).astype(int).T
+        return cells[rows, columns]

@@ -1,0 +1,107 @@
+"""The ways in which one cover can take a secret, in the order in which they are tried."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+
+from PIL import Image, ImageChops
+
+from underpaint.carriers.canvas import Canvas
+from underpaint.carriers.tiled.sender import Route, Sender
+from underpaint.channels import Channel
+from underpaint.methods.base import Options, Protection
+from underpaint.methods.robust.levels import LEVELS, usual_channels, worst_cases
+from underpaint.methods.robust.whole import WholePicture
+from underpaint.payload.keys import Key
+from underpaint.pictures import FileFormat, has_alpha, luma, read_picture, to_srgb
+
+_PROBE_KEY = Key(bytes(32))
+_PROBES = 3
+
+
+@dataclass(frozen=True)
+class Offer:
+    protection: Protection
+    survives: tuple[str, ...]
+    room: Callable[[], int]
+    send: Callable[[bytes, Key], tuple[bytes, Image.Image] | None]  # the file and its pixels, if it fits
+    quick: bool  # its room takes no trials
+
+
+def offers(cover: Image.Image, output: FileFormat, options: Options) -> list[Offer]:
+    canvas = Canvas(cover)
+    sender, conversions = Sender(canvas, output), tuple(_conversions(canvas.sample))
+    if options.survive and not options.level:
+        named = tuple(_with_other_clients(options.survive, output))
+        checked = (*named, *(each.then(named[0]) for each in conversions))
+        names = tuple(channel.name for channel in options.survive)
+        protection = Protection("+".join(names), " and ".join(names), "other apps or edits, unless by luck")
+        tiled = _tiled(sender, Route(named, checked, LEVELS[-1].limits), protection, names, probed=True)
+        keeps_frame = all(channel.keeps_frame(cover.size) for channel in named)
+        return [_whole(cover, checked, output, protection, names), tiled] if keeps_frame else [tiled]
+
+    usual = (*map(Channel.parse, usual_channels(cover.size)), *options.survive)
+    names = tuple(channel.name for channel in usual)
+    checked, found = (*usual, *(each.then(usual[0]) for each in conversions)), []
+    for level in LEVELS:
+        planned = (*map(Channel.parse, worst_cases(level, cover.size)), *options.survive)
+        typical = () if level is LEVELS[-1] else (Channel.parse(level.protection.name),)
+        route = Route(planned, (*typical, *checked), level.limits)
+        found.append(_tiled(sender, route, level.protection, names, probed=bool(options.survive)))
+        if level.protection.name == options.level and level is not LEVELS[-1]:
+            return found
+    if all(channel.keeps_frame(cover.size) for channel in options.survive):
+        found.append(_whole(cover, checked, output, LEVELS[-1].protection, names))
+    return found
+
+
+def _tiled(
+    sender: Sender, route: Route, protection: Protection, names: tuple[str, ...], probed: bool
+) -> Offer:
+    @cache
+    def probed_room() -> int:
+        """The planner's model was fitted to the levels. Any other route takes a real trial."""
+        room = sender.room(route)
+        for _ in range(_PROBES):
+            if not room or sender.send(bytes(room), _PROBE_KEY, route, attempts=1):
+                return room
+            room //= 3
+        return 0
+
+    def send(packed: bytes, key: Key) -> tuple[bytes, Image.Image] | None:
+        return sender.send(packed, key, route) if len(packed) <= sender.room(route) else None
+
+    return Offer(protection, names, probed_room if probed else partial(sender.room, route), send, not probed)
+
+
+def _whole(
+    cover: Image.Image,
+    channels: tuple[Channel, ...],
+    output: FileFormat,
+    protection: Protection,
+    names: tuple[str, ...],
+) -> Offer:
+    whole = WholePicture(cover, channels, output)
+
+    def send(packed: bytes, key: Key) -> tuple[bytes, Image.Image] | None:
+        data = whole.send(packed, key)
+        return (data, read_picture(data)) if data else None
+
+    return Offer(protection, names, lambda: whole.room, send, quick=False)
+
+
+def _conversions(sample: Image.Image) -> Iterator[Channel]:
+    """What any app may do to this cover, whatever the route. Other grounds lie between black and white."""
+    if has_alpha(sample):
+        yield Channel.parse("flatten:0")
+    if "icc_profile" in sample.info:
+        moved = ImageChops.difference(luma(sample), luma(to_srgb(sample)))
+        if any(moved.histogram()[2:]):
+            yield Channel.parse("srgb")
+
+
+def _with_other_clients(channels: tuple[Channel, ...], output: FileFormat) -> Iterator[Channel]:
+    for channel in channels:
+        yield channel
+        if channel.name == "signal":
+            yield Channel.parse("signal-png" if output.name == "PNG" else "signal-desktop")
