@@ -93,6 +93,8 @@ def test_lpips_matches_the_authors_package_and_refuses_other_files(sharp, blocky
         Lpips(str(tmp_path / "pickled.pth"))
 
 
+@pytest.mark.hub
+@pytest.mark.slow
 def test_inception_matches_torchvision_and_with_the_standard_head_pytorch_fid(sharp):
     torch = pytest.importorskip("torch")
     from underpaint.lab.pretrained import Inception

@@ -3,6 +3,7 @@ import struct
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from conftest import encoded
 from PIL import Image, ImageCms
@@ -14,6 +15,8 @@ from underpaint.pictures import format_named, read_photo, read_picture
 from underpaint.support.files import write_file
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+
+pillow_heif.register_heif_opener()
 
 
 @pytest.mark.parametrize("name", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF"])
@@ -34,6 +37,11 @@ def test_writing_keeps_the_look_and_drops_the_location(cat, name):
     assert psnr(cat, saved) > 38
     assert b"camera maker" not in data and 0x8825 not in saved.getexif()
     assert name == "bmp" or saved.info["icc_profile"] == SRGB
+
+
+@pytest.mark.parametrize("name", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF"])
+def test_an_embedded_profile_is_read(cat, name):
+    assert read_picture(encoded(cat.resize((32, 32)), name, icc_profile=SRGB)).info == {"icc_profile": SRGB}
 
 
 def test_sixteen_bit_grey_is_scaled_not_clipped():

@@ -28,12 +28,12 @@ def change(hidden, cover):
 
 
 @pytest.mark.parametrize("method", ["stealth", "dense"])
-@pytest.mark.parametrize("mode", ["L", "RGB"])
+@pytest.mark.parametrize("mode", ["L", pytest.param("RGB", marks=pytest.mark.slow)])
 def test_capacity_is_exact_and_a_plain_reveal_finds_it(cover, key, other_key, method, mode):
     picture = cover.convert(mode)
     room = capacity(picture, method=method).bytes
     samples = np.asarray(picture).size
-    assert 8 * room >= 2 * samples if method == "dense" else 0.37 < 8 * room / (160 * 120) <= 0.4
+    assert 8 * room >= 2 * samples if method == "dense" else 0.4 <= 8 * room / (160 * 120) < 0.45
     hidden = hide(random_bytes(room), picture, passphrase=key, method=method)
     assert reveal(hidden, passphrase=key).data == random_bytes(room)
     assert hidden.image.mode == mode and hidden.psnr > 47
@@ -41,10 +41,11 @@ def test_capacity_is_exact_and_a_plain_reveal_finds_it(cover, key, other_key, me
         reveal(hidden, passphrase=other_key)
     with pytest.raises(NothingFoundError):
         reveal(degrade(hidden, "jpeg:100"), passphrase=key)
-    with pytest.raises(DoesNotFitError, match="dense" if method == "stealth" else "larger photo"):
+    with pytest.raises(DoesNotFitError, match="larger photo"):
         hide(random_bytes(room + 1), picture, passphrase=key, method=method)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.integers(32, 60), st.floats(0, 1), st.sampled_from([(0, 0), (255, 255), (0, 255), (250, 255)]))
 def test_dense_works_on_any_cover_and_never_wraps(side, fill, levels):
@@ -115,6 +116,37 @@ def test_dense_with_fit_is_picture_in_picture(cover, astronaut, key):
     secret = astronaut.crop((140, 60, 300, 180))
     hidden = hide(secret, cover, passphrase=key, method="dense", fit=True)
     assert hidden.psnr > 48 and psnr(secret, reveal(hidden, passphrase=key).image) > 40
+
+
+def test_stealth_holds_its_rate_in_a_named_file_though_part_of_the_photo_is_flat(cover, key, tmp_path):
+    picture = cover.convert("L")
+    picture.paste(255, (0, 0, 160, 30))
+    (tmp_path / "a secret.bin").write_bytes(random_bytes(160 * 120 * 4 // 80))
+    hidden = hide(tmp_path / "a secret.bin", picture, passphrase=key, method="stealth")
+    assert reveal(hidden, passphrase=key, method="stealth").data == random_bytes(960)
+    assert not change(hidden, picture)[:30].any()
+
+
+@pytest.mark.parametrize(("name", "mode"), [("GIF", "P"), ("PNG", "P"), ("BMP", "P"), ("PNG", "RGB")])
+def test_stealth_refuses_a_palette(cover, key, name, mode):
+    picture = encoded(cover.quantize().convert(mode), name)
+    with pytest.raises(BadInputError, match="256 colours"):
+        hide(b"x", picture, passphrase=key, method="stealth")
+    with pytest.raises(BadInputError, match="256 colours"):
+        capacity(picture, method="stealth")
+
+
+def test_fit_tells_that_an_animation_lost_its_frames(cover, cat, key):
+    for frames in [], [cat.rotate(180)]:
+        secret = encoded(cat, "GIF", save_all=True, append_images=frames)
+        small = cover.resize((48, 48))
+        hidden = hide(secret, small, passphrase=key, method="dense", fit=True)
+        assert hidden.refit.first_frame_only == bool(frames)
+
+
+def test_a_frozen_polar_coded_picture_opens():
+    secret = reveal(FROZEN / "stealth.polar.png", passphrase=Key(bytes(32)), method="stealth")
+    assert secret.data == Key(bytes(32)).stream(700).tobytes()
 
 
 def test_costs_agree_with_conseal():

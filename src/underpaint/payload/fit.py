@@ -70,7 +70,6 @@ def flat_picture(original: Photo, method: str, fit: bool) -> tuple[Image.Image, 
 def fit_picture(original: Photo, name: str | None, room: int) -> tuple[Secret, Refit]:
     """The AVIF that packs into `room` bytes and, scaled back, is closest to the original."""
     name = name and PurePath(name).stem[:50] + ".avif"
-    original = original if isinstance(original, Photo) else Photo(original)
     picture = to_srgb(original.image)  # a profile can be larger than the whole room
     pixels = picture.width * picture.height
     scale = min(math.sqrt(max(room - FLAG_BYTES - name_cost(name), 1) * _MOST_PIXELS_PER_BYTE / pixels), 1)

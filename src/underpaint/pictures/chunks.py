@@ -11,9 +11,9 @@ _TAKEN = (b"tEXt", b"zTXt", b"iTXt", b"eXIf", b"iCCP", b"cICP")
 _MOST_INFLATED = 32 << 20  # in one file
 
 
-def split_metadata(data: bytes) -> tuple[bytes, dict[str, Any]]:
+def split_metadata(data: bytes) -> tuple[bytes, dict[Any, Any]]:
     """The file without those chunks, and what they say, under the keys of Pillow's `info`."""
-    info: dict[str, Any] = {}
+    info: dict[Any, Any] = {}
     view, kept, start, allowance = memoryview(data), [], 0, _MOST_INFLATED
     for kind, at, end in _chunks(data):
         if kind in _TAKEN:

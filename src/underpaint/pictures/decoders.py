@@ -7,6 +7,8 @@ A decoder's class is called directly, since `Image.open` applies the host's pixe
 import io
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -62,7 +64,7 @@ def _png(data: bytes) -> Image.Image:
 
     bare, info = chunks.split_metadata(data)
     image = PngImageFile(io.BytesIO(bare))
-    image.info |= {**info, "depth": data[24]}
+    image.info.update(info, depth=data[24])
     return image
 
 
@@ -104,21 +106,35 @@ def _avif(data: bytes) -> Image.Image:
     with suppress(Exception):  # damaged EXIF fails in many ways, and any other damage will fail again
         image = AvifImageFile(io.BytesIO(data))
     image = image or AvifImageFile(io.BytesIO(boxes.without_exif()))
-    image.info |= {"crop": boxes.crop(image.size), "full_chroma": boxes.has_full_chroma()}
-    return _with_properties(image, boxes)
+    image.info |= _stated_by_avif(boxes, image)
+    return image
+
+
+def unread_info(image: Image.Image) -> dict[Any, Any]:
+    """For an AVIF that the caller opened, where Pillow shows the part that was cropped away."""
+    if image.format == "AVIF":
+        name, stream = getattr(image, "filename", ""), getattr(image, "fp", None)
+        with suppress(OSError, AttributeError):
+            data = Path(name).read_bytes() if name else stream.getvalue()  # type: ignore[union-attr]
+            return _stated_by_avif(Boxes(data), image) if identify(data) == "AVIF" else {}
+    return {}
+
+
+def _stated_by_avif(boxes: Boxes, image: Image.Image) -> dict[Any, Any]:
+    return _stated(boxes, image) | {"crop": boxes.crop(image.size), "full_chroma": boxes.has_full_chroma()}
 
 
 def _heif(data: bytes) -> Image.Image:
     from pillow_heif import HeifImageFile
 
-    return _with_properties(HeifImageFile(io.BytesIO(data)), Boxes(data))  # libheif crops and turns
-
-
-def _with_properties(image: Image.Image, boxes: Boxes) -> Image.Image:
-    image.info |= {"depth": boxes.depth(), "gain_map": boxes.has_gain_map()}
-    if not image.info.get("icc_profile"):  # which takes precedence here, unlike in a PNG
-        image.info["cicp"] = boxes.cicp()
+    image = HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
+    image.info |= _stated(Boxes(data), image)  # libheif itself crops and turns
     return image
+
+
+def _stated(boxes: Boxes, image: Image.Image) -> dict[Any, Any]:
+    cicp = None if image.info.get("icc_profile") else boxes.cicp()  # the profile takes precedence
+    return {"depth": boxes.depth(), "gain_map": boxes.has_gain_map(), "cicp": cicp}
 
 
 DECODERS: dict[str, Callable[[bytes], Image.Image]] = {

@@ -228,7 +228,7 @@ def _iso_date(value: Any) -> str | None:
 
 def _dpi(info: dict[Any, Any], exif: dict[int, Any]) -> tuple[float, float] | None:
     scale = {2: 1, 3: 2.54}.get(exif.get(Base.ResolutionUnit, 2), 0)
-    stated = [exif.get(Base.XResolution), exif.get(Base.YResolution)]
+    stated: Any = [exif.get(Base.XResolution), exif.get(Base.YResolution)]
     for pair, factor in (stated, scale), (info.get("dpi"), 1):
         with suppress(TypeError, ValueError, ZeroDivisionError):
             across, down = (round(float(value) * factor, 1) for value in pair or ())

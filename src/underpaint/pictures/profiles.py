@@ -11,7 +11,7 @@ from underpaint.support.arrays import Floats
 
 _D65, _C = (0.3127, 0.329), (0.31, 0.316)
 _P3, _SMPTE_C = (0.68, 0.32, 0.265, 0.69, 0.15, 0.06), (0.63, 0.34, 0.31, 0.595, 0.155, 0.07)
-_SRGB = (*_D65, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)  # x and y of white, red, green and blue
+_SRGB: tuple[float, ...] = (*_D65, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)  # white, red, green, blue
 # By the code points of ITU-T H.273. Viewers show any other as sRGB, video's BT.709 curve too.
 _PRIMARIES = {
     4: (*_C, 0.67, 0.33, 0.21, 0.71, 0.14, 0.08),

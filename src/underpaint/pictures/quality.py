@@ -63,7 +63,7 @@ def _like_jpeg(file_format: FileFormat, cover: Photo) -> FileFormat:
     pixels = cover.image.width * cover.image.height
     if cover.data and len(cover.data) < _OPTIMISED_BYTES * pixels <= _OPTIMISED_BYTES * SMALL_PIXELS:
         options |= {"optimize": True, "progressive": bool(cover.info.get("progressive"))}
-    better = []
+    better: list[Settings] = []
     while tables[0].max() > 1 and len(better) < 4:
         tables[0] = (tables[0] + 1) // 2
         better.append(

@@ -11,7 +11,7 @@ from PIL import Image
 
 from underpaint.errors import BadInputError
 from underpaint.pictures.colour import colour_tags, to_eight_bits
-from underpaint.pictures.decoders import DECODERS, identify
+from underpaint.pictures.decoders import DECODERS, identify, unread_info
 from underpaint.pictures.depth import from_deep_grey
 from underpaint.pictures.metadata import Metadata, exif_tags, orientation, states_adobe_rgb
 from underpaint.pictures.profiles import ADOBE_RGB, ColourTags
@@ -114,8 +114,9 @@ def _photo(opened: Image.Image, source: object) -> Photo:
     # A phone's JPEG counts its gain map or preview as a second frame.
     name = "JPEG" if opened.format == "MPO" else opened.format
     animated = name != "JPEG" and getattr(opened, "is_animated", False)
+    unread = unread_info(opened) if opened is source else {}
     opened.load()
-    info = _implied_info(opened, source) | opened.info
+    info = _implied_info(opened, source) | unread | opened.info
     # A bare image, since a file's object would hand its tags on to the encoder.
     image = opened.copy() if opened is source else opened._new(opened.im)
     image.info = dict(info)

@@ -15,8 +15,9 @@ from underpaint.pictures.strips import strips
 from underpaint.support.arrays import Bytes
 
 # By photometric interpretation, samples in a pixel, and what the extra one is.
-_MODES = {
-    **{(photometric, 1, ()): "L" for photometric in (0, 1)},
+_MODES: dict[tuple[int, int, tuple[int, ...]], str] = {
+    (0, 1, ()): "L",
+    (1, 1, ()): "L",
     (1, 2, (1,)): "La",
     (1, 2, (2,)): "LA",
     (2, 3, ()): "RGB",

@@ -9,7 +9,7 @@ import numpy as np
 from underpaint.carriers.trellis.choices import Choices, share_out
 from underpaint.carriers.trellis.code import MAX_HEIGHT, MIN_HEIGHT, TrellisCode
 from underpaint.carriers.trellis.polar import PolarCode, shape_of
-from underpaint.errors import NothingFoundError
+from underpaint.errors import NewerFormatError, NothingFoundError
 from underpaint.payload.envelope import Envelope, bits
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import TAG_BYTES
@@ -87,9 +87,9 @@ def header_flips(parities: Bits, costs: Floats, header: Header, key: Key) -> Bit
 
 def read_header(parities: Bits, key: Key, sample_count: int) -> Header:
     data = np.packbits(_header_code(key, len(parities)).extract(parities)).tobytes()
-    with suppress(NothingFoundError):
-        return PolarHeader.from_bytes(data, key, sample_count)
-    return Header.from_bytes(data, key, sample_count)
+    with suppress(NewerFormatError):
+        return Header.from_bytes(data, key, sample_count)
+    return PolarHeader.from_bytes(data, key, sample_count)
 
 
 def body_changes(

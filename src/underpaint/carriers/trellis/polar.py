@@ -57,7 +57,7 @@ class PolarCode:
         for first in tracked(range(0, self._segments, width), "Choosing the changes"):
             lanes = slice(first, first + width)
             # Any word with the message, plus the one without a message that suits the costs best.
-            start = np.zeros((self._size, wanted[:, lanes].shape[1]), np.uint8)
+            start: Bits = np.zeros((self._size, wanted[:, lanes].shape[1]), np.uint8)
             start[self._fixed] = wanted[:, lanes]
             start = _transform(start)
             soft = np.ones(start.shape, np.float32)  # the padding is certain to be 0
@@ -77,7 +77,7 @@ def shape_of(costs: Floats, counts: Floats) -> int:
     """High where a few bits are nearly free and the rest dear, and low where all cost alike."""
     bhattacharyya = 1 / np.cosh(np.minimum(costs, 80) / 2)
     ratio = np.square(bhattacharyya) @ counts / (bhattacharyya @ counts)
-    return int(np.clip(round(12 * _SHAPE_BIAS * ratio), SHAPES[0], SHAPES[-1]))
+    return int(np.clip(np.rint(12 * _SHAPE_BIAS * ratio), SHAPES[0], SHAPES[-1]))
 
 
 def _least_certain(size: int, count: int, shape: int) -> Integers:

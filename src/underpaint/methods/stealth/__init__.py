@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from underpaint.errors import BadInputError, Remedy
+from underpaint.errors import BadInputError, NothingFoundError, Remedy
 from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
 from underpaint.methods.stealth import embedding
@@ -14,7 +14,8 @@ from underpaint.metrics import psnr
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import TAG_BYTES
 from underpaint.payload.secret import MAX_SECRET_BYTES
-from underpaint.pictures import LOSSLESS_FORMATS, FileFormat, Photo, coefficients, format_named
+from underpaint.pictures import LOSSLESS_FORMATS, FileFormat, Photo
+from underpaint.pictures.coefficients import UnusualJpegError
 from underpaint.support.arrays import Floats
 
 _PALETTE_COLOURS = 256
@@ -61,12 +62,6 @@ class Stealth(DigitalMethod):
     formats = (*LOSSLESS_FORMATS, "jpg")
     more_room = "use a larger photo"
 
-    def default_format(self, cover: Photo) -> FileFormat:
-        return format_named("jpeg" if cover.is_jpeg else "png")
-
-    def worth_searching(self, picture: Photo, options: Options) -> bool:
-        return coefficients.available() or not picture.is_jpeg
-
     def capacity(self, cover: Photo, options: Options) -> Capacity:
         return Capacity(self.name, secret_bytes(_room(cover, *_open(cover).costs())))
 
@@ -94,7 +89,10 @@ class Stealth(DigitalMethod):
         return embed
 
     def extract(self, picture: Photo, key: Key) -> bytes:
-        return embedding.extract(cover_of(picture).samples, key)
+        try:
+            return embedding.extract(cover_of(picture).samples, key)
+        except UnusualJpegError:
+            raise NothingFoundError from None
 
 
 METHOD = Stealth()
