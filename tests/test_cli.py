@@ -1,4 +1,6 @@
+import io
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -6,8 +8,10 @@ from pathlib import Path
 
 import pytest
 import typer
-from conftest import random_bytes
+from conftest import encoded, random_bytes
+from PIL import ExifTags, Image
 
+import underpaint
 from underpaint.cli.commands import app, run
 from underpaint.pictures import read_picture
 from underpaint.showcase import MESSAGE
@@ -28,6 +32,7 @@ def call(tmp_path, monkeypatch, capsys, cat):
     return call
 
 
+@pytest.mark.slow
 def test_hide_degrade_reveal(call):
     assert call(HIDE, "--text", "naïve 秘密\n")[0] == 0
     assert call("degrade out.png --channel resize:0.75+jpeg:70 -o shared.jpg")[0] == 0
@@ -60,6 +65,11 @@ def test_a_file_returns_under_its_name_and_replaces_nothing(call):
         (f"{HIDE} --text hi --passphrase hunter2", 2, "No such option"),
         (f"{HIDE} cover.png --method stealth", 3, "holds"),
         (f"{HIDE} notes.txt --method stealth --fit", 3, "only a picture"),
+        (f"{HIDE} --text hi --format jpg", 2, "no name for a JPEG"),
+        (f"{HIDE} --text hi --quality 80", 2, "lossless"),
+        (f"{HIDE} --text hi --spare 1", 2, "add --split"),
+        (f"{HIDE} --text hi --split --spare -1", 2, "spare pictures"),
+        (f"{HIDE} --text hi --split --method unet", 2, "only scrambles"),
         ("degrade cover.png --channel jpeg:900 -o out.png", 2, "from 1 to 100"),
         ("train magic --photos . -o run", 2, "unknown recipe"),
     ],
@@ -104,6 +114,7 @@ def test_a_terminal_is_shown_escape_sequences_and_does_not_obey_them(call, monke
     assert call("reveal out.png")[1] == "\\x1b[2Jgone\n"
 
 
+@pytest.mark.slow
 def test_pipes(call):
     def pipe(line, data):
         return subprocess.run(
@@ -117,6 +128,7 @@ def test_pipes(call):
     assert list(Path().iterdir()) == [Path("cover.png")]
 
 
+@pytest.mark.slow
 def test_the_demo_shows_every_method_from_real_files(call):
     status, out, _ = call("demo -o shown")
     assert status == 0 and MESSAGE in out and "unet: a picture" in out and "digdh: a picture" in out
@@ -155,3 +167,53 @@ def test_the_shell_completes(call, monkeypatch, capsys, typed, offered):
     with pytest.raises(SystemExit):
         run([])
     assert capsys.readouterr().out.split() == [offered]
+
+
+def test_a_text_from_standard_input_is_a_text(call, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("hé\n".encode())))
+    call(f"{HIDE} - --method dense")
+    assert json.loads(call("reveal out.png --json")[1])["text"] == "hé\n"
+    underpaint.hide(b"bare", "cover.png", passphrase="open sesame", method="dense", output="bare.png")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert call("reveal bare.png")[1] == "bare\n"
+
+
+@pytest.mark.parametrize(("name", "stored"), [(b"caf\xe9.txt", "caf_.txt"), (b"a\\b\t.txt", "a_b_.txt")])
+def test_a_name_that_cannot_travel_is_mended(call, name, stored):
+    Path(os.fsdecode(name)).write_bytes(b"menu")
+    status, _, error = call(f"{HIDE} --method dense", os.fsdecode(name))
+    assert status == 0 and f"goes as {stored}" in error
+    assert call("reveal out.png")[0] == 0 and Path(stored).read_bytes() == b"menu"
+
+
+def test_a_saved_picture_is_what_its_name_says_or_is_refused(call, cat, key):
+    lossless = underpaint.hide(text="hi", cover="cover.png", passphrase=key, method="dense")
+    in_coefficients = underpaint.hide(text="hi", cover=encoded(cat, "JPEG"), passphrase=key, method="stealth")
+    lossless.save("a.tif")
+    assert Image.open("a.tif").format == "TIFF" and underpaint.reveal("a.tif", passphrase=key).text == "hi"
+    for hidden, name in (lossless, "a.jpg"), (lossless, "a.gif"), (in_coefficients, "a.png"):
+        with pytest.raises(underpaint.BadInputError):
+            hidden.save(name)
+        assert not Path(name).exists()
+
+
+@pytest.mark.slow
+def test_a_jpeg_stays_one_in_python_and_can_still_be_saved_as_a_png(call, cat, key):
+    hidden = underpaint.hide(text="hi", cover=encoded(cat, "JPEG", quality=90), passphrase=key)
+    hidden.save("a.png")
+    assert hidden.format.name == "JPEG" and Image.open("a.png").format == "PNG"
+    assert underpaint.reveal("a.png", passphrase=key).text == "hi"
+
+
+@pytest.mark.slow
+def test_format_quality_and_metadata_reach_a_folder(call, cat):
+    Path("in").mkdir()
+    exif = Image.Exif()
+    exif[ExifTags.Base.Copyright] = "Ada"
+    cat.save("in/a.png", exif=exif)
+    line = "hide --text hi --cover in --jobs 1 --format jpg"
+    assert "Dropped the copyright notice; --keep-metadata" in call(f"{line} -o plain")[2]
+    assert "Dropped" not in call(f"{line} -o kept --quality 80 --keep-metadata")[2]
+    assert not Image.open("plain/a.jpg").getexif()
+    assert Image.open("kept/a.jpg").getexif()[ExifTags.Base.Copyright] == "Ada"
+    assert Path("kept/a.jpg").stat().st_size < Path("plain/a.jpg").stat().st_size

@@ -4,6 +4,7 @@ import pty
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -45,9 +46,9 @@ def test_a_folder_goes_there_and_back_for_one_key_derivation_each_way(call, phot
     assert status == 0 and {path: fields["output"] for path, fields in made.items()} == {
         "photos/a.JPG": "out/a.png",
         "photos/a.png": "out/a-2.png",
-        "photos/trip/b.webp": "out/trip/b.png",
+        "photos/trip/b.webp": "out/trip/b.webp",
     }
-    lines = [f"out/{name}.png: one\\ntwo\n" for name in ("a-2", "a", "trip/b")]
+    lines = [f"out/{name}: one\\ntwo\n" for name in ("a-2.png", "a.png", "trip/b.webp")]
     assert call("reveal out --jobs 1") == (0, "".join(lines), "") and len(derived) == 2
 
 
@@ -72,7 +73,7 @@ def test_nothing_is_replaced_without_force_and_no_original_ever(call, photos):
     Path("out/a.png").write_bytes(b"mine")
     status, _, error = call(f"{HIDE} --text hi")
     assert status == 2 and "already exists" in error and "1 of 3" in error
-    assert Path("out/a.png").read_bytes() == b"mine" and Path("out/trip/b.png").exists()
+    assert Path("out/a.png").read_bytes() == b"mine" and Path("out/trip/b.webp").exists()
     assert call(f"{HIDE} --text hi --force")[0] == 0
     status, _, error = call(f"{HIDE} --text hi --force -o photos")
     assert status == 2 and "holds some of these photos" in error
@@ -119,6 +120,7 @@ def test_the_python_calls_report_progress(photos, key):
     assert steps == [("Revealing", done, 3) for done in range(4)]
 
 
+@pytest.mark.slow
 def test_a_fault_or_a_dead_worker_is_an_outcome_too():
     outcomes = list(underpaint.for_each(lambda path: 1 / int(path.name), ["0", "2"], jobs=1))
     assert "ZeroDivisionError" in outcomes[0].failure.error and outcomes[1].result == 0.5
@@ -126,6 +128,7 @@ def test_a_fault_or_a_dead_worker_is_an_outcome_too():
     assert ["killed" in outcome.failure.error for outcome in outcomes] == [True] * 3
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_a_bar_and_ctrl_c_stops_every_process(call, cat):
     Path("photos").mkdir()
     for number in range(60):
@@ -148,4 +151,40 @@ def test_a_terminal_shows_a_bar_and_ctrl_c_stops_every_process(call, cat):
     while not shown.endswith(b"END"):
         shown += os.read(screen, 4096)
     assert b"Traceback" not in shown and b"Warning" not in shown and shown.endswith(b"\x1b[KEND")
-    assert {path.suffix for path in Path("out").iterdir()} == {".png"}
+    assert {path.suffix for path in Path("out").iterdir()} == {".bmp"}
+
+
+@pytest.mark.slow
+def test_a_killed_worker_costs_only_its_own_picture():
+    def work(path):
+        return os.kill(os.getpid(), signal.SIGKILL) if path.name == "c" else path.name
+
+    outcomes = list(underpaint.for_each(work, list("abcdefghij"), jobs=2))
+    assert [each.result or "killed" in each.failure.error for each in outcomes] == [*"ab", True, *"defghij"]
+
+
+@pytest.mark.parametrize(("link", "target"), [("out/trip", "../photos/trip"), ("out", "photos/trip")])
+def test_no_link_leads_a_result_onto_an_original(call, photos, link, target):
+    Path(link).parent.mkdir(exist_ok=True)
+    Path(link).symlink_to(target)
+    before = {path: path.read_bytes() for path in Path("photos").rglob("*.*") if path.is_file()}
+    status, _, error = call(f"{HIDE} --text hi --force")
+    assert status == 2 and "holds some of these photos" in error
+    assert {path: path.read_bytes() for path in Path("photos").rglob("*.*") if path.is_file()} == before
+
+
+def test_a_batch_carries_on_with_only_the_new_photos(call, photos, cat):
+    call(f"{HIDE} --text hi --format png")
+    before = {path: path.read_bytes() for path in Path("out").rglob("*.png")}
+    time.sleep(0.02)  # for the clock of the file system
+    cat.resize((80, 60)).save("photos/a.BMP")  # which sorts before the two that have its stem
+    status, made = report(call, HIDE, "--text", "hi", "--format", "png", "--skip-existing")
+    assert status == 0 and [path for path, fields in made.items() if "skipped" not in fields] == [
+        "photos/a.BMP"
+    ]
+    assert {path: path.read_bytes() for path in before} == before and Path("out/a-3.png").exists()
+    assert [call(f"reveal out -o got --jobs 1 {more}")[0] for more in ("", "", "--skip-existing")] == [
+        0,
+        2,
+        0,
+    ]

@@ -3,6 +3,7 @@ import json
 import zlib
 from pathlib import Path
 
+import brotli
 import numpy as np
 import pytest
 from conftest import random_bytes
@@ -32,9 +33,9 @@ def test_repetitive_data_is_compressed():
 @given(st.binary(max_size=40))
 def test_any_payload_unpacks_or_is_refused_clearly(packed):
     try:
-        assert len(unpack(packed).data) <= 1100 * len(packed)
+        assert len(unpack(packed).data) <= MAX_SECRET_BYTES
     except UnderpaintError as error:
-        assert "payload" in str(error) or "name" in str(error)
+        assert any(cause in str(error) for cause in ("payload", "name", "newer"))
 
 
 def test_a_payload_that_inflates_past_the_limit_is_refused():
@@ -110,3 +111,17 @@ def test_the_decoder_works_within_a_decibel_of_capacity():
 
 def test_noise_does_not_decode():
     assert Code(1000, 2000).decode(np.frombuffer(random_bytes(2000), np.int8) / 40) is None
+
+
+def test_a_short_text_takes_the_shorter_coding():
+    text = b"Please meet me at the station tomorrow morning, and bring the documents with you."
+    assert pack(Secret(text))[0] == 8 and len(pack(Secret(text))) < 0.85 * len(zlib.compress(text, 9, -15))
+    assert unpack(pack(Secret(text))).data == unpack(b"\1" + zlib.compress(text, 9, -15)).data == text
+
+
+def test_brotli_is_held_to_the_same_limit():
+    assert len(unpack(b"\x08" + brotli.compress(bytes(MAX_SECRET_BYTES), quality=1)).data) == MAX_SECRET_BYTES
+    with pytest.raises(BadInputError, match="inflate past"):
+        unpack(b"\x08" + brotli.compress(bytes(MAX_SECRET_BYTES + 1000), quality=1))
+    with pytest.raises(BadInputError, match="ends early"):
+        unpack(pack(Secret(b"the quick brown fox " * 3))[:-2])

@@ -5,9 +5,12 @@ import resource
 import signal
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
+
+from underpaint.support.files import read_file
 
 HIDE = "hide --text hi --cover cover.jpg --force"
 # The signal comes when the new bytes are written, but not yet in place.
@@ -64,3 +67,37 @@ def test_a_full_standard_output_is_a_failure(precious, line):
     with Path("/dev/full").open("wb") as full:
         result = underpaint(line, stdout=full)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1) and "No space left" in result.stderr
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_short_write_to_standard_output_is_a_failure(precious, unbuffered):
+    with Path("cut.png").open("wb") as cut:
+        result = underpaint(
+            "degrade cover.jpg --channel none -o -",
+            stdout=cut,
+            env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": unbuffered},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        )
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1) and "too large" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "closed", "status"),
+    [
+        ("capacity cover.jpg --method dense --json", 1, 2),
+        ("--help", 1, 2),
+        ("capacity - --method dense", 0, 2),
+        ("degrade cover.jpg --channel none -o new.png", 1, 0),
+        ("degrade cover.jpg --channel none -o new.png", 2, 0),
+    ],
+)
+def test_a_closed_stream_fails_only_what_needs_it(precious, line, closed, status):
+    result = underpaint(line, stdout=subprocess.PIPE, preexec_fn=lambda: os.close(closed))
+    assert (result.returncode, result.stdout) == (status, "") and result.stderr.count("\n") == (closed != 2)
+
+
+def test_reading_a_small_file_reserves_little(tmp_path):
+    (tmp_path / "small").write_bytes(b"small")
+    tracemalloc.start()
+    assert read_file(tmp_path / "small", 1 << 30) == b"small" and tracemalloc.get_traced_memory()[1] < 1 << 22
+    tracemalloc.stop()

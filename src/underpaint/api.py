@@ -1,6 +1,7 @@
 """hide, reveal, capacity and degrade. The command line is a thin front over these."""
 
-import os
+import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,24 +9,52 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from underpaint.arguments import (
+    AddressLike,
+    Identities,
+    as_readers,
+    as_recipient,
+    as_secret,
+    check_carries_bytes,
+    key_of,
+)
 from underpaint.channels import Channel
-from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
+from underpaint.errors import BadInputError, DoesNotFitError, NothingFoundError, Remedy, UnreadableError
 from underpaint.methods import DEFAULT, MethodLike, built_in_methods, method_named
 from underpaint.methods.base import Capacity, Hidden, Method, Options
+from underpaint.methods.digital import PackingMethod
+from underpaint.payload.addresses import LETTER_BYTES, Address, Identity, Letter
 from underpaint.payload.keys import Key
-from underpaint.payload.secret import MAX_SECRET_BYTES, Secret
-from underpaint.pictures import Photo, PictureSource, format_for, format_named, read_photo, read_picture
-from underpaint.support.files import PathLike, check_writable, read_file, write_file
+from underpaint.payload.pack import Parcel
+from underpaint.payload.parts import Gathered, Part, Reader, opened
+from underpaint.payload.secret import Secret
+from underpaint.pictures import (
+    FileFormat,
+    Photo,
+    PictureSource,
+    dropped,
+    format_for,
+    format_named,
+    output_for,
+    read_photo,
+    read_picture,
+)
+from underpaint.pictures.folders import PICTURE_SUFFIXES
+from underpaint.remedies import Refused
+from underpaint.support.files import PathLike, check_writable, write_file
 
 
 def hide(
     secret: Secret | PictureSource | None = None,
     cover: PictureSource | None = None,
     *,
-    passphrase: str | Key,
+    passphrase: str | Key | None = None,
+    to: AddressLike | None = None,
     text: str | None = None,
     output: PathLike | None = None,
     format: str | None = None,
+    quality: int | None = None,
+    keep_metadata: bool = False,
     method: MethodLike = DEFAULT,
     fit: bool = False,
     force: bool = False,
@@ -33,54 +62,98 @@ def hide(
 ) -> Hidden:
     """Hide `text`, or a `secret` (a file's path, bytes, or a picture), in `cover` or a generated picture.
 
+    It is for whoever knows the `passphrase`, or else for the owner of the address `to`.
     The result has been read back from its encoded file. It is also written to `output`, if given, whose
-    suffix picks the `format`; the default is PNG, or JPEG where the method needs it.
+    suffix picks the `format`; the default is the cover's own where the method allows it, and else PNG.
     `options` are the fields of `Options`.
     """
-    chosen = method_named(method)
-    file_format = format_named(format) if format else None if output is None else format_for(output)
+    chosen, named = method_named(method), named_format(format, output)
     if output is not None:
         check_writable(output, force=force)
-    photo, settings = _prepare(chosen, cover, Options.read("hide", options))
-    payload, key = as_secret(secret, text), as_key(passphrase)
+    photo, settings = prepare(chosen, cover, Options.read("hide", options))
+    file_format = output_for(
+        photo,
+        chosen.formats,
+        lossy=chosen.survives_sharing,
+        named=named,
+        quality=quality,
+        keep_metadata=keep_metadata,
+    )
+    payload, recipient = as_secret(secret, text), as_recipient(passphrase, to, chosen)
+    is_part, key = isinstance(payload, Parcel), key_of(recipient)
+    if isinstance(recipient, Address) and not is_part:
+        payload = Letter.of(payload, recipient)
     if cover is not None:
-        _check_unused(Photo(settings.cover) if settings.cover else photo, key, chosen)
-    hidden = chosen.hide(payload, photo, key, file_format or chosen.default_format(photo), settings, fit=fit)
+        _check_unused(Photo(settings.cover) if settings.cover else photo, recipient, chosen)
+    try:
+        hidden = chosen.hide(payload, photo, key, file_format, settings, fit=fit)
+    except DoesNotFitError as error:
+        if error.capacity is not None and not is_part:
+            refused = Refused(chosen, payload, photo, settings, file_format, output, quality)
+            # What can be done at once comes before what needs another photo.
+            remedies = *error.remedies, *refused.remedies(error.capacity)
+            error.remedies = tuple(sorted(remedies, key=lambda each: not each.change))
+        raise
     if output is not None:
         hidden.save(output, force=force)
-    return replace(hidden, first_frame_only=photo.animated)
+    return replace(hidden, first_frame_only=photo.animated, dropped=dropped(photo, file_format))
 
 
 def reveal(
     picture: PictureSource | Hidden,
     *,
-    passphrase: str | Key,
+    passphrase: str | Key | None = None,
+    identity: Identities | None = None,
     method: "MethodLike | None" = None,
     **options: Any,
 ) -> Secret:
-    """The secret, or `NothingFoundError`. Without `method`, tries each one whose inputs are at hand."""
+    """The secret, or `NothingFoundError`. Without `method`, tries each one whose inputs are at hand.
+
+    `identity` is one or several, as objects or files. A `passphrase` beside it unlocks those files.
+    """
+    found = find(picture, passphrase=passphrase, identity=identity, method=method, **options)
+    return Gathered((found,)).open() if isinstance(found, Part) else found
+
+
+def find(
+    picture: PictureSource | Hidden,
+    *,
+    passphrase: str | Key | None = None,
+    identity: Identities | None = None,
+    method: "MethodLike | None" = None,
+    **options: Any,
+) -> Secret | Part:
+    """As `reveal`, but a picture of an album gives its part."""
     photo = read_photo(picture.data if isinstance(picture, Hidden) else picture)
     settings = Options.read("reveal", options)
     if method:
-        chosen = method_named(method)
-        chosen.check_options(settings)
-        _check_cover_given([chosen], settings)
-        return chosen.reveal(photo, as_key(passphrase), settings)
-    for name in settings.given():
-        _check_cover_given([each for each in built_in_methods() if name in each.options], settings)
-    key, miss = as_key(passphrase), NothingFoundError()
-    for candidate in _search_order(photo, settings):
-        try:
-            return candidate.reveal(photo, key, settings.only(candidate.options))
-        except NothingFoundError as error:
-            miss = error if isinstance(error, UnreadableError) else miss
-    raise miss
+        candidates = [method_named(method)]
+        candidates[0].check_options(settings)
+        _check_cover_given(candidates, settings)
+        if identity is not None:
+            check_carries_bytes(candidates[0], "for an address")
+    else:
+        for name in settings.given():
+            _check_cover_given([each for each in built_in_methods() if name in each.options], settings)
+        candidates = [
+            each for each in _search_order(photo, settings) if not identity or "bytes" in each.carries
+        ]
+    return _first_found(photo, candidates, as_readers(passphrase, identity), settings, named=bool(method))
 
 
-def capacity(cover: PictureSource | None = None, *, method: MethodLike = DEFAULT, **options: Any) -> Capacity:
-    """How much `hide` accepts for this cover, under any passphrase."""
+def capacity(
+    cover: PictureSource | None = None,
+    *,
+    method: MethodLike = DEFAULT,
+    to: AddressLike | None = None,
+    **options: Any,
+) -> Capacity:
+    """How much `hide` accepts for this cover, under any passphrase or else for the address `to`."""
     chosen = method_named(method)
-    return chosen.capacity(*_prepare(chosen, cover, Options.read("capacity", options)))
+    if to is not None:
+        as_recipient(None, to, chosen)
+    room = chosen.capacity(*prepare(chosen, cover, Options.read("capacity", options)))
+    return room if to is None else room.less(LETTER_BYTES)
 
 
 def degrade(
@@ -113,45 +186,67 @@ def _search_order(photo: Photo, options: Options) -> list[Method]:
     In a JPEG it goes last, because coefficients are slow to read.
     """
     candidates = [each for each in built_in_methods() if each.worth_searching(photo, options)]
-    return sorted(candidates, key=lambda each: each.survives_sharing != photo.is_jpeg)
+    return sorted(candidates, key=lambda each: (each.searched_last, each.survives_sharing != photo.is_jpeg))
 
 
-def _prepare(method: Method, cover: PictureSource | None, options: Options) -> tuple[Photo, Options]:
+def prepare(method: Method, cover: PictureSource | None, options: Options) -> tuple[Photo, Options]:
     if cover is not None and method.generates:
         options = replace(options, cover=read_picture(cover))
     method.check_options(options)
+    options = options.with_level(method.levels)
     return method.blank(options) if cover is None or method.generates else read_photo(cover), options
 
 
 def _check_cover_given(methods: list[Method], options: Options) -> None:
     if options.cover is None and all("cover" in each.receiver_needs for each in methods):
-        raise BadInputError(f"{methods[0].name} needs the original photo to reveal; name it with --cover")
+        raise BadInputError(
+            f"{methods[0].name} needs the original photo to reveal",
+            remedies=[Remedy("name it", supply="cover")],
+            about="cover",
+        )
 
 
-def _check_unused(cover: Photo, key: Key, method: Method) -> None:
+def _check_unused(cover: Photo, recipient: Key | Address, method: Method) -> None:
     """An older secret could outlast the new one, and `reveal` would then give it in its place."""
     for other in _search_order(cover, Options()):
         # A fragile secret is wiped out by a lasting one, and by another of its own method.
         wiped_out = not other.survives_sharing and (method.survives_sharing or other.name == method.name)
-        if not wiped_out and other.holds_secret(cover, key, Options()):
+        if not wiped_out and other.holds_secret(cover, key_of(recipient), Options()):
+            whose = "for this address" if isinstance(recipient, Address) else "under this passphrase"
             raise BadInputError(
-                "this cover already holds a secret under this passphrase; use the original photo"
+                f"this cover already holds a secret {whose}; use the original photo", about="cover"
             )
 
 
-def as_key(passphrase: str | Key) -> Key:
-    return passphrase if isinstance(passphrase, Key) else Key.from_passphrase(passphrase)
+def named_format(format: str | None, output: PathLike | None) -> FileFormat | None:
+    if not format:
+        return None if output is None else format_for(output)
+    named = format_named(format)
+    is_picture = output is not None and Path(output).suffix.lower() in PICTURE_SUFFIXES
+    if output is not None and is_picture and format_for(output).name != named.name:
+        raise BadInputError(
+            f"{output} is no name for a {named.name}; end it in .{named.suffix}", about="format"
+        )
+    return named
 
 
-def as_secret(secret: Secret | PictureSource | None, text: str | None) -> Secret:
-    if text is not None and secret is None:
-        return Secret.from_text(text)
-    if secret is None or text is not None:
-        raise BadInputError("give one secret: a file, or a text with --text")
-    if isinstance(secret, Secret):
-        return secret
-    if isinstance(secret, str | os.PathLike):
-        return Secret(read_file(secret, MAX_SECRET_BYTES), Path(secret).name)
-    if isinstance(secret, bytes):
-        return Secret(secret)
-    return Secret(format_named("png").encode(read_picture(secret)), "secret.png")
+def _first_found(
+    photo: Photo, methods: Sequence[Method], readers: Sequence[Reader], options: Options, named: bool
+) -> Secret | Part:
+    miss = NothingFoundError()
+    for method, reader in itertools.product(methods, readers):
+        key, own = key_of(reader), options.only(method.options)
+        if not named and not method.may_hold(photo, key, own):
+            continue
+        try:
+            found = method.reveal(photo, key, own)
+            # A method that does its own packing gives a part back as bare bytes.
+            may_be_part = isinstance(found, Parcel) or not isinstance(method, PackingMethod)
+            return (may_be_part and Part.from_bytes(found.data, reader)) or opened(found, reader)
+        except NothingFoundError as error:
+            if not isinstance(miss, UnreadableError) and (isinstance(error, UnreadableError) or named):
+                miss = error
+    if isinstance(readers[0], Identity) and not isinstance(miss, UnreadableError):
+        whose = "this identity" if len(readers) == 1 else "these identities"
+        raise NothingFoundError(f"{NothingFoundError.OPENING} for {whose}", remedies=miss.remedies)
+    raise miss

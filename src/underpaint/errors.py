@@ -1,5 +1,6 @@
 """The failures a caller can act on, each with the exit status that the command line gives it."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,14 +14,17 @@ class Remedy:
     """Something that would work. Each front offers it in its own way."""
 
     advice: str  # names no option, so that it reads as well on a button
-    change: dict[str, Any] = field(default_factory=dict)  # arguments to repeat the call with
+    change: dict[str, Any] = field(default_factory=dict)  # to repeat the call with; None leaves one out
     supply: str | None = None  # an argument that only the person can give
 
     def __str__(self) -> str:
         flags = [
-            flag(name) if value is True else f"{flag(name)} {value}" for name, value in self.change.items()
+            flag(name) if value is True else f"{flag(name)} {shlex.quote(str(value))}"
+            for name, value in self.change.items()
+            if value is not None
         ]
         flags += [flag(self.supply)] if self.supply else []
+        flags += [f"without {flag(name)}" for name, value in self.change.items() if value is None]
         return f"{self.advice} ({' '.join(flags)})" if flags else self.advice
 
 
@@ -48,10 +52,9 @@ class NothingFoundError(UnderpaintError):
     """A wrong key and a picture with nothing in it are deliberately the same error."""
 
     exit_status = 1
+    OPENING = "nothing found in this picture"
 
-    def __init__(
-        self, reason: str = "nothing found in this picture under this passphrase", **more: Any
-    ) -> None:
+    def __init__(self, reason: str = f"{OPENING} under this passphrase", **more: Any) -> None:
         super().__init__(reason, **more)
 
 
@@ -59,8 +62,22 @@ class UnreadableError(NothingFoundError):
     """A header opened under this key, but the secret beside it did not."""
 
 
+class IncompleteAlbumError(NothingFoundError):
+    """Pictures of an album were found, but `missing` more are needed."""
+
+    def __init__(self, found: int, needed: int, spare: int) -> None:
+        self.missing = needed - found
+        these = "this picture is" if found == 1 else f"these {found} pictures are"
+        more = f"{self.missing} more of them {'is' if self.missing == 1 else 'are'} needed"
+        super().__init__(f"{these} part of an album of {needed + spare} pictures, and {more}")
+
+
 class BadInputError(UnderpaintError):
     """The call, or a file it names, cannot be used."""
+
+
+class LockedIdentityError(BadInputError):
+    """The identity has a passphrase, and none was given."""
 
 
 class NewerFormatError(UnderpaintError):
@@ -72,7 +89,8 @@ class NewerFormatError(UnderpaintError):
 
 class OtherWeightsError(BadInputError):
     def __init__(self) -> None:
-        super().__init__("this picture was made with other weights; name them with --weights")
+        remedy = Remedy("name them", supply="weights")
+        super().__init__("this picture was made with other weights", remedies=[remedy], about="weights")
 
 
 class DoesNotFitError(UnderpaintError):

@@ -20,6 +20,11 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+def report(label: str, done: int, total: int) -> None:
+    if listener := _listener.get():
+        listener(label, done, total)
+
+
 def tracked(items: Sequence[Item], label: str) -> Iterator[Item]:
     listener = _listener.get() or (lambda label, done, total: None)
     for done, item in enumerate(items):

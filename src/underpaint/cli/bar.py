@@ -5,6 +5,7 @@ import shutil
 import sys
 
 _CELLS = 24
+_MOST_COUNTED = 100_000  # more are bytes, and not pictures
 _ERASE_LINE = "\r\x1b[K"
 _steps: dict[str, tuple[int, int]] = {}  # those under way, outermost first
 _showing = False
@@ -21,10 +22,14 @@ def draw(label: str, done: int, total: int) -> None:
     erase()
     if _steps:
         (label, (done, total)), *inner = _steps.items()
-        line = f"{label} [{'#' * (_CELLS * done // total):.<{_CELLS}}] {done}/{total}"
-        line += "".join(f"  {name} {part}/{whole}" for name, (part, whole) in inner)
+        line = f"{label} [{'#' * (_CELLS * done // total):.<{_CELLS}}] {_count(done, total)}"
+        line += "".join(f"  {name} {_count(part, whole)}" for name, (part, whole) in inner)
         _showing = True
         print(line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+
+
+def _count(done: int, total: int) -> str:
+    return f"{done}/{total}" if total < _MOST_COUNTED else f"{done / total:.0%}"
 
 
 def erase() -> None:

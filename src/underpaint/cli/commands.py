@@ -1,17 +1,29 @@
 """The table of commands, and the short ones. Each imports what it needs, so that `--help` is quick."""
 
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import underpaint
-from underpaint.cli import bar, bench, hide, inspect, options, reports, reveal, terminal, train
+from underpaint.cli import (
+    bar,
+    bench,
+    capacity,
+    hide,
+    inspect,
+    keys,
+    options,
+    reports,
+    reveal,
+    terminal,
+    train,
+)
 from underpaint.cli.options import option
 from underpaint.errors import BadInputError, DoesNotFitError, UnderpaintError
-from underpaint.methods import DEFAULT
 from underpaint.methods.options import services
 from underpaint.progress import listening
 from underpaint.support.files import OUT_OF_MEMORY
@@ -39,26 +51,9 @@ def _top(
 
 app.command(epilog=hide.EPILOG)(hide.hide)
 app.command(epilog=reveal.EPILOG)(reveal.reveal)
-
-
-@app.command(epilog="Example: underpaint capacity photo.jpg --survive signal")
-@options.with_method_options
-def capacity(
-    photo: Annotated[
-        str | None,
-        typer.Argument(help="A picture file, or -. A method that generates its picture needs none."),
-    ] = None,
-    method: options.MethodName = DEFAULT,
-    as_json: options.Json = False,
-    **given: Any,
-) -> None:
-    """Say how much a picture holds."""
-    cover = None if photo is None else terminal.picture(photo)
-    room = underpaint.capacity(cover, method=method, **given)
-    if as_json:
-        terminal.print_json(asdict(room))
-    else:
-        terminal.say(reports.of_capacity(room))
+app.command(epilog=capacity.EPILOG)(capacity.capacity)
+app.command(epilog=keys.KEYGEN_EPILOG)(keys.keygen)
+app.command(epilog=keys.ADDRESS_EPILOG)(keys.address)
 
 
 @app.command(epilog="Example: underpaint degrade out.jpg --channel resize:0.5+jpeg:80 -o shared.jpg")
@@ -143,6 +138,9 @@ def run(arguments: list[str]) -> int:
         failure = error
     except typer.TyperException as error:
         failure = BadInputError(f"{error.format_message()} See --help.")
+    except OSError as error:  # such as help that cannot be printed
+        terminal.abandon(sys.stdout)
+        failure = BadInputError(str(error))
     except MemoryError:
         failure = BadInputError(OUT_OF_MEMORY)
     finally:
@@ -150,5 +148,8 @@ def run(arguments: list[str]) -> int:
     terminal.tell(f"underpaint: {failure}")
     if "--json" in arguments:
         room = failure.capacity if isinstance(failure, DoesNotFitError) else None
-        terminal.print_json(reports.failure_fields(str(failure), failure.exit_status, room))
+        with suppress(BadInputError):  # standard output may be what failed
+            terminal.print_json(
+                reports.failure_fields(str(failure), failure.exit_status, room, failure.remedies)
+            )
     return failure.exit_status

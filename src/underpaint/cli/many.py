@@ -1,18 +1,22 @@
 """What the commands share when they are given many pictures or a folder."""
 
-import itertools
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from underpaint.cli import reports, terminal
 from underpaint.errors import BadInputError, UnderpaintError
+from underpaint.support.files import Names
 
 if TYPE_CHECKING:
-    from underpaint.batch import Outcome
+    from underpaint.batch import Failure, Outcome
+
+__all__ = ["Names", "Tally", "asked_for", "check_not_both", "conclude"]
 
 Result = TypeVar("Result")
+Fields = dict[str, Any]
 
 
 def asked_for(pictures: Sequence[str], output: str | None = None) -> bool:
@@ -23,51 +27,63 @@ def asked_for(pictures: Sequence[str], output: str | None = None) -> bool:
     return True
 
 
-class Names:
-    """Gives each result a path of its own, though two pictures may share a stem."""
+def check_not_both(force: bool, skip_existing: bool) -> None:
+    if force and skip_existing:
+        raise BadInputError("give --force or --skip-existing, not both")
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._taken = folder, set[str]()
 
-    def claim(self, name: Path) -> Path:
-        numbered = (name.with_stem(f"{name.stem}-{number}") for number in itertools.count(2))
-        # Case is folded, as some file systems fold it.
-        free = next(n for n in itertools.chain([name], numbered) if str(n).casefold() not in self._taken)
-        self._taken.add(str(free).casefold())
-        return self._folder / free
+class Tally:
+    """Each picture's JSON fields, in order, and the failures that decide the exit status."""
+
+    def __init__(self, blank: Fields | None = None) -> None:
+        self._blank, self._pictures, self._statuses = blank or {}, list[Fields](), list[int]()
+
+    def entry(self, path: Path) -> Fields:
+        self._pictures.append({"path": path} | self._blank)
+        return self._pictures[-1]
+
+    def deliver(self, entry: Fields, action: Callable[[], Fields]) -> None:
+        from underpaint.batch import Failure
+
+        try:
+            entry |= action()
+        except UnderpaintError as error:
+            self.fail(entry, Failure.of(error))
+
+    def fail(self, entry: Fields, failure: "Failure", *, counts: bool = True, quietly: bool = False) -> None:
+        if not quietly:
+            terminal.tell(f"underpaint: {failure.about(entry['path'])}")
+        entry |= reports.failure_fields(failure.error, failure.status, failure.capacity, failure.remedies)
+        self._statuses += [failure.status] * counts
+
+    def finish(self, as_json: bool, more: Fields | None = None, summary: str = "") -> int:
+        """The highest exit status. A `summary` says what went wrong, and has been told already."""
+        status, count = max(self._statuses, default=0), len(self._pictures)
+        if status and not summary:
+            summary = f"no result for {len(self._statuses)} of {count} pictures"
+            if count > 1:
+                terminal.tell(f"underpaint: {summary}")
+        if as_json:
+            failure = reports.failure_fields(summary, status) if status else {}
+            terminal.print_json({"pictures": self._pictures} | (more or {}) | failure)
+        return status
 
 
 def conclude(
     outcomes: "Iterable[Outcome[Result]]",
-    deliver: Callable[[Path, Result], dict[str, Any]],
+    deliver: Callable[[Path, Result], Fields],
     as_json: bool,
-    blank: dict[str, Any] | None = None,
+    blank: Fields | None = None,
 ) -> int:
     """Save and tell each result as it comes. Returns the highest exit status.
 
     `deliver` gives a result's JSON fields, and `blank` holds those that a failed picture has too.
     """
-    from underpaint.batch import Failure
-
-    pictures, statuses = [], []
+    tally = Tally(blank)
     for outcome in outcomes:
-        fields, failure = blank or {}, outcome.failure
-        try:
-            if outcome.result is not None:
-                fields = deliver(outcome.path, outcome.result)
-        except UnderpaintError as error:
-            failure = Failure.of(error)
-        if failure:
-            where = "" if str(outcome.path) in failure.error else f"{outcome.path}: "
-            terminal.tell(f"underpaint: {where}{failure.error}")
-            fields = fields | reports.failure_fields(failure.error, failure.status, failure.capacity)
-            statuses.append(failure.status)
-        pictures.append({"path": outcome.path} | fields)
-    status, summary = max(statuses, default=0), f"no result for {len(statuses)} of {len(pictures)} pictures"
-    if status and len(pictures) > 1:
-        terminal.tell(f"underpaint: {summary}")
-    if as_json:
-        terminal.print_json(
-            {"pictures": pictures} | (reports.failure_fields(summary, status) if status else {})
-        )
-    return status
+        entry = tally.entry(outcome.path)
+        if outcome.failure:
+            tally.fail(entry, outcome.failure)
+        elif outcome.result is not None:
+            tally.deliver(entry, partial(deliver, outcome.path, outcome.result))
+    return tally.finish(as_json)

@@ -6,11 +6,11 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from underpaint.cli.terminal import PASSPHRASE_VARIABLE
 from underpaint.errors import flag
 from underpaint.methods import DEFAULT, NAMES
 from underpaint.methods.options import Options
 
+PASSPHRASE_VARIABLE = "UNDERPAINT_PASSPHRASE"
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
@@ -46,4 +46,12 @@ Jobs = Annotated[
     int | None, option("--jobs", metavar="N", help="Pictures at once. Default: one a core, up to 8.")
 ]
 Force = Annotated[bool, option("--force", help="Replace an existing file.")]
+SkipExisting = Annotated[bool, option("--skip-existing", help="Leave a result that exists as it is.")]
+To = Annotated[
+    list[str] | None,
+    option("--to", metavar="ADDRESS", help="An address or a file that holds one, in place of a passphrase."),
+]
+Spare = Annotated[
+    int | None, option("--spare", metavar="N", help="Pictures of an album that may be lost. Default: 0.")
+]
 Json = Annotated[bool, option("--json", help="Print the result as one JSON object.")]

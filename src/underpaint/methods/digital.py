@@ -7,13 +7,15 @@ from dataclasses import replace
 
 from underpaint.errors import BadInputError, DoesNotFitError, NothingFoundError, Remedy, UnderpaintError
 from underpaint.methods.base import Hidden, Method, Options
-from underpaint.payload.fit import fit_picture, secret_picture
+from underpaint.payload.addresses import LETTER_BYTES, Letter
+from underpaint.payload.fit import fit_picture
 from underpaint.payload.keys import Key
-from underpaint.payload.pack import FLAG_BYTES, pack, unpack
+from underpaint.payload.pack import FLAG_BYTES, name_cost, pack, unpack
 from underpaint.payload.secret import Secret
 from underpaint.pictures import FileFormat, Photo, read_photo
 
 Embedder = Callable[[bytes, Key], Hidden]
+_LEAST_PICTURE_BYTES = 450  # an AVIF of a few pixels, with transparency
 
 
 class NoRoomError(Exception):
@@ -30,7 +32,7 @@ def secret_bytes(room: int) -> int:
 class PackingMethod(Method):
     """Packs a secret for an embedder, and fits it to the room there is."""
 
-    more_room: str  # what to try when a secret does not fit
+    more_room = "use a larger photo"  # what to try when a secret does not fit
     fit_share = 1.0  # how much of the room a fitted picture may fill
 
     @abstractmethod
@@ -41,32 +43,44 @@ class PackingMethod(Method):
         self, secret: Secret, cover: Photo, key: Key, output: FileFormat, options: Options, *, fit: bool
     ) -> Hidden:
         embed, key, packed = self.embedder(cover, output, options), key.derive(self.name), pack(secret)
+        contents, packer = (
+            (secret.contents, secret.address.encrypt) if isinstance(secret, Letter) else (secret, pack)
+        )
+        overhead = LETTER_BYTES * isinstance(secret, Letter)
         try:
             try:
                 return embed(packed, key)
             except NoRoomError as full:
-                if not fit or not secret_bytes(full.room):
+                room = int(full.room * self.fit_share) - overhead
+                if not fit or room <= FLAG_BYTES or not (original := _picture_in(contents)):
                     raise
-                try:
-                    original = secret_picture(secret, "")
-                except BadInputError:
-                    raise full from None
-                fitted, refit = fit_picture(original.image, secret.name, int(full.room * self.fit_share))
-                return replace(embed(pack(fitted), key), refit=refit)
+                fitted, refit = fit_picture(original, contents.name, room)
+                return replace(embed(packer(fitted), key), refit=refit)
         except NoRoomError as full:
-            raise self._does_not_fit(len(packed), full, fit) from None
+            needed, room = secret_bytes(len(packed) - overhead), secret_bytes(full.room - overhead)
+            raise self._does_not_fit(contents, needed, room, full, fit) from None
 
-    def _does_not_fit(self, length: int, full: NoRoomError, fit: bool) -> DoesNotFitError:
-        room = secret_bytes(full.room)
-        if not room:
-            return DoesNotFitError(f"this cover holds 0 bytes: {full.reason}", 0)
+    def _does_not_fit(
+        self, secret: Secret, needed: int, room: int, full: NoRoomError, fit: bool
+    ) -> DoesNotFitError:
+        if not secret_bytes(full.room):
+            reason = f"this cover holds 0 bytes: {full.reason}"
+            return DoesNotFitError(reason, 0, remedies=full.remedies, about="cover")
         holder = "a picture of this size" if self.generates else "this cover"
-        remedy = "only a picture can be shrunk by --fit" if fit else "if the secret is a picture, pass --fit"
-        return DoesNotFitError(
-            f"the secret needs {secret_bytes(length)} bytes and {holder} holds {room}; "
-            f"{self.more_room}; {remedy}",
-            room,
-        )
+        reason, remedies = f"the secret needs {needed} bytes and {holder} holds {room}", [*full.remedies]
+        if not _picture_in(secret):
+            reason += ", and only a picture can be shrunk" * fit
+        elif not fit and room >= _LEAST_PICTURE_BYTES + name_cost(secret.name):
+            remedies.insert(0, Remedy("shrink the secret picture to fit", {"fit": True}))
+        if not self.generates:
+            remedies.append(Remedy(self.more_room))
+        return DoesNotFitError(reason, room, remedies=remedies, about="secret")
+
+
+def _picture_in(secret: Secret) -> Photo | None:
+    with suppress(BadInputError):
+        return read_photo(secret.data)
+    return None
 
 
 class DigitalMethod(PackingMethod):

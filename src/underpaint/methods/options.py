@@ -32,9 +32,9 @@ def _option(*arguments: Any, **more: Any) -> Any:
 
 
 def services() -> list[str]:
-    from underpaint.channels import SERVICES
+    from underpaint.channels import LEVELS, SERVICES
 
-    return list(SERVICES)
+    return [*SERVICES, *LEVELS]
 
 
 def _channels(names: str | Sequence[str]) -> tuple["Channel", ...]:
@@ -52,7 +52,9 @@ def _picture(source: Any) -> "Image":
 def _size(size: int | str | tuple[int, int]) -> tuple[int, int]:
     written = "x".join(map(str, size)) if isinstance(size, tuple | list) else str(size)
     if not (found := re.fullmatch(r"([0-9]{1,9})(?: *[x\xd7] *([0-9]{1,9}))?", written.strip().lower())):
-        raise BadInputError(f"--size takes a side, or a width and a height as in 768x512, not {size!r}")
+        raise BadInputError(
+            f"a size is a side, or a width and a height as in 768x512, not {size!r}", about="size"
+        )
     return int(found[1]), int(found[2] or found[1])
 
 
@@ -62,12 +64,13 @@ class Options:
 
     survive: tuple["Channel", ...] = _option(
         "CHANNEL",
-        "Survive this in place of the defaults. May be repeated.",
+        "What it must survive: edits, forwarding, a service or a channel. May be repeated.",
         _channels,
         ("hide", "capacity"),
         repeats=True,
         choices=services,
     )
+    level: str | None = None  # the protection that `survive` demanded; see `with_level`
     # `hide` and `capacity` fill this from their own cover, for a method that generates.
     cover: "Image | None" = _option("PHOTO", "The original photo, if it is needed.", _picture, ("reveal",))
     key_image: "Image | None" = _option("PHOTO", "A picture that both sides hold.", _picture)
@@ -92,7 +95,7 @@ class Options:
 
     @classmethod
     def of(cls, verb: str) -> dict[str, Option]:
-        declared = {each.name: each.metadata["option"] for each in fields(cls)}
+        declared = {each.name: each.metadata["option"] for each in fields(cls) if each.metadata}
         return {name: option for name, option in declared.items() if verb in option.verbs}
 
     @classmethod
@@ -103,7 +106,13 @@ class Options:
         return cls(**{name: declared[name].read(value) for name, value in given.items() if value is not None})
 
     def given(self) -> list[str]:
-        return [name for name, value in vars(self).items() if value]
+        return [each.name for each in fields(self) if each.metadata and getattr(self, each.name)]
+
+    def with_level(self, levels: Sequence[str]) -> "Options":
+        """Moves a method's `levels` out of `survive`, and makes the toughest one named the `level`."""
+        names = [channel.name for channel in self.survive]
+        rest = tuple(channel for channel in self.survive if channel.name not in levels)
+        return replace(self, survive=rest, level=next((each for each in levels if each in names), self.level))
 
     def only(self, names: frozenset[str]) -> "Options":
         return replace(Options(), **{name: getattr(self, name) for name in self.given() if name in names})

@@ -31,15 +31,15 @@ class Key:
             raise BadInputError("a Key is 32 random bytes; for a passphrase, use Key.from_passphrase")
 
     @classmethod
-    def from_passphrase(cls, passphrase: str) -> "Key":
+    def from_passphrase(cls, passphrase: str, salt: bytes = _SALT) -> "Key":
         if not passphrase.strip():
-            raise BadInputError("the passphrase is empty")
+            raise BadInputError("the passphrase is empty", about="passphrase")
         try:
             # Editors and phone keyboards add white space at the ends unasked.
             encoded = unicodedata.normalize("NFKC", passphrase).strip().encode()
         except UnicodeEncodeError as error:
             raise BadInputError("the passphrase is not valid Unicode text") from error
-        return cls(Argon2id(salt=_SALT, length=32, iterations=3, lanes=4, memory_cost=65536).derive(encoded))
+        return cls(Argon2id(salt=salt, length=32, iterations=3, lanes=4, memory_cost=65536).derive(encoded))
 
     def derive(self, label: str, context: bytes = b"") -> "Key":
         return Key(hmac.digest(self.material, label.encode() + b"\0" + context, "sha256"))

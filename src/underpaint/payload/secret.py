@@ -1,5 +1,6 @@
 """What is hidden and what comes back."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -8,11 +9,13 @@ from PIL import Image
 
 from underpaint.errors import BadInputError
 from underpaint.pictures import format_named, read_picture
-from underpaint.support.files import PathLike, write_file
-from underpaint.support.text import is_control
+from underpaint.support.files import PathLike, read_file, write_file
+from underpaint.support.text import MAX_KEY_FILE_BYTES, is_control
 
 MAX_SECRET_BYTES = 64 << 20
 MAX_NAME_BYTES = 255
+IDENTITY_LINE = re.compile(r"underpaint-(?:secret|locked)-[^\W_]{20,}", re.IGNORECASE)
+_BINARY = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Secret:
         name = self.name
         if name is None:
             return
-        if name in ("", ".", "..") or any(is_control(letter) or letter in "/\\" for letter in name):
+        if name in ("", ".", "..") or any(map(_unfit_for_a_name, name)):
             raise BadInputError(f"the secret's file name {name!r} has a path or control characters in it")
         if len(name.encode()) > MAX_NAME_BYTES:
             raise BadInputError(f"the secret's file name is longer than {MAX_NAME_BYTES} bytes")
@@ -40,6 +43,23 @@ class Secret:
             return cls(text.encode(), is_text=True)
         except UnicodeEncodeError as error:
             raise BadInputError("the text is not valid Unicode; hide it as a file") from error
+
+    @classmethod
+    def from_file(cls, path: PathLike) -> "Secret":
+        """What a name may hold here but not on its way, such as a byte that is not UTF-8, becomes `_`."""
+        name = "".join("_" if _unfit_for_a_name(letter) else letter for letter in Path(path).name)
+        return cls(read_file(path, MAX_SECRET_BYTES), name)
+
+    @property
+    def reads_as_text(self) -> bool:
+        """It was sent as a text, or is nameless UTF-8 that could be printed."""
+        nameless = self.name is None
+        return self.is_text or (nameless and not _BINARY.search(self.data.decode(errors="surrogateescape")))
+
+    @property
+    def has_harmless_name(self) -> bool:
+        """The sender chose the name. It must not plant a start-up file or reach another drive."""
+        return bool(self.name and self.name[0] not in ".-" and not PureWindowsPath(self.name).drive)
 
     @property
     def text(self) -> str:
@@ -63,9 +83,21 @@ class Secret:
         if path is None:
             if self.name is None:
                 raise BadInputError("the secret has no file name; say where to save it with -o")
-            # The sender chose this name. It must not plant a start-up file or reach another drive.
-            if self.name.startswith((".", "-")) or PureWindowsPath(self.name).drive:
+            if not self.has_harmless_name:
                 raise BadInputError(f"the secret is named {self.name!r}; say where to save it with -o")
             path = self.name
+        if _holds_identity(path):  # anyone with its address can send a file of that name
+            raise BadInputError(f"{path} is an identity, which is never replaced; name another file with -o")
         write_file(path, self.data, force=force, private=True)
         return Path(path)
+
+
+def _unfit_for_a_name(letter: str) -> bool:
+    return is_control(letter) or letter in "/\\"
+
+
+def _holds_identity(path: PathLike) -> bool:
+    with suppress(BadInputError, OSError):
+        text = read_file(path, MAX_KEY_FILE_BYTES).decode(errors="replace") if Path(path).is_file() else ""
+        return bool(IDENTITY_LINE.search(text))
+    return False

@@ -1,5 +1,6 @@
 """The same work on many inputs, in several processes."""
 
+import itertools
 import signal
 from collections.abc import Callable, Generator, Iterable
 from typing import Any, TypeVar
@@ -18,9 +19,12 @@ def in_processes(
     work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]], jobs: int
 ) -> Generator[Result, None, None]:
     """A lazy `starmap`. Processes, because small array operations hold the interpreter's lock."""
+    if jobs == 1:
+        yield from itertools.starmap(work, tasks)
+        return
     import joblib
 
-    return joblib.Parallel(
+    yield from joblib.Parallel(
         jobs,
         return_as="generator",
         batch_size=1,

@@ -1,8 +1,19 @@
-"""Keeping other people's text inert."""
+"""Reading other people's text, and keeping it inert."""
 
+import re
 import unicodedata
 
+from underpaint.errors import BadInputError
+
+MAX_KEY_FILE_BYTES = 1 << 16  # of a passphrase, an address or an identity
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+def decoded(data: bytes, label: str, about: str | None = None) -> str:
+    text = data.decode("utf-8-sig", "surrogateescape")
+    if re.search("[\0\udc80-\udcff]", text):  # UTF-16 is full of zeros
+        raise BadInputError(f"{label} is not UTF-8 text; save it as UTF-8", about=about)
+    return text
 
 
 def is_control(character: str) -> bool:
