@@ -47,7 +47,7 @@ def _smooth(plane: Floats, times: int = 1) -> Floats:
     return plane
 
 
-def _detail(view: Floats) -> Floats:
+def detail_of(view: Floats) -> Floats:
     """The variance of fine texture. A lone edge is none: it hides nothing, on it or beside it."""
     padded = np.pad(view, 1, mode="edge")
     down, across = (padded[2:, 1:-1] - padded[:-2, 1:-1]) / 2, (padded[1:-1, 2:] - padded[1:-1, :-2]) / 2
@@ -55,6 +55,16 @@ def _detail(view: Floats) -> Floats:
     along_edges = ((yy + xx) / 2 - np.sqrt(np.square(yy - xx) / 4 + np.square(xy))).clip(0)
     energy = np.minimum(_smooth(np.square(view - _smooth(view, 3))), _EDGE_ALLOWANCE * along_edges)
     return _smooth(_neighbourhood(energy, np.minimum))
+
+
+def tolerance(
+    detail: Floats, flat: float = _FLAT_TOLERANCE, masking: float = 1.8, grain: float = 1e-6
+) -> Floats:
+    """The RMS change that goes unnoticed, where `flat` does in an even area.
+
+    Texture fainter than `grain` counts for less: a sensor's noise hides no coarse pattern.
+    """
+    return np.minimum(flat + masking * detail / (np.sqrt(detail) + grain), _MAX_TOLERANCE)
 
 
 def _resized(
@@ -70,7 +80,7 @@ class Canvas:
         self.cover, self.grey = _whiten_unseen(cover), luma(cover)
         self.view = to_view(self.grey)
         self.sample = cover.resize(self.view.size, Image.Resampling.NEAREST)
-        self._detail = _detail(np.asarray(self.view, np.float32))
+        self.detail = detail_of(np.asarray(self.view, np.float32))
         samples = np.atleast_3d(np.asarray(self.sample))
         self._colours = samples[..., :3] if cover.mode.startswith("RGB") else samples[..., [0, 0, 0]]
         self._opacity = samples[..., -1] / np.float32(255) if has_alpha(cover) else None
@@ -81,7 +91,7 @@ class Canvas:
     @cached_property
     def freedom(self) -> Floats:
         headroom = np.maximum(_smooth(self._headroom(_HEADROOM)), 0.2)
-        freedom = headroom / np.square(1 + _MASKING / (self._detail + _LEAST_DETAIL))
+        freedom = headroom / np.square(1 + _MASKING / (self.detail + _LEAST_DETAIL))
         return freedom if self._opacity is None else freedom * np.maximum(self._opacity**2, 1e-3)
 
     @cached_property
@@ -89,10 +99,6 @@ class Canvas:
         """The share of a faint change that gets through black, white and transparency."""
         response = 0.3 + 0.7 * self._headroom(2)
         return response if self._opacity is None else response * np.minimum(self._opacity / _LEAST_OPACITY, 1)
-
-    def tolerance(self, flat: float = _FLAT_TOLERANCE) -> Floats:
-        """The RMS change that goes unnoticed, where `flat` does in an even area."""
-        return np.minimum(flat + 1.8 * np.sqrt(self._detail), _MAX_TOLERANCE)
 
     def clipped(self, change: Floats) -> Floats:
         """What would be left of a change to the view, once each colour is held between black and white."""
@@ -106,7 +112,7 @@ class Canvas:
     def damage(self, change: Floats) -> float:
         """In dB above the limit of what passes for the same picture, overall or in its worst patches."""
         energy = np.square(change)
-        exposure = _resized(energy, self.view.size, Image.Resampling.BOX) / np.square(self.tolerance())
+        exposure = _resized(energy, self.view.size, Image.Resampling.BOX) / np.square(tolerance(self.detail))
         patches = np.asarray(Image.fromarray(exposure).reduce(_PATCH))
         return float(10 * np.log10(max(energy.mean() / _MAX_RMS**2, np.quantile(patches, 0.99), 1e-9)))
 

@@ -16,7 +16,8 @@ _FREQUENCIES = mdct.frequencies(local_spectrum.HOP, local_spectrum.HOP)
 _IN_BAND = (_FREQUENCIES > 0.05) & (_FREQUENCIES < 0.21)
 _FAINTEST = np.where(_FREQUENCIES < 0.1, 4, 0.1).astype(np.float32)  # so that a bare sky has some beacon too
 _NEEDED = 480  # the signal-to-noise ratio, summed over a window, at which the search is sure
-_LOUDEST = 1.1
+_LOUDEST = 1.1  # times the texture
+_HIGHEST_GAIN = 1.7
 _RECEIVER_NOISE = 24  # variance below which JPEG has had the last word
 
 
@@ -48,24 +49,43 @@ def shaped(sheet: Sheet, pose: Floats, amplitudes: Floats, shape: tuple[int, ...
     return local_spectrum.join(local_spectrum.split(pattern) * amplitudes, shape)
 
 
-def amplitudes(
-    view: Floats, allowed: Floats, size: tuple[int, int], hazards: Sequence[Hazard], margin: float
-) -> Floats:
-    """They follow faint texture, and so hide in it. They are just loud enough for the worst window."""
-    variance = local_spectrum.variance(local_spectrum.split(view))
-    cells = variance.shape[1], variance.shape[0]
-    shape = np.sqrt(1 / (1 / (variance + _FAINTEST) + 1 / _SATURATION))
-    shape *= np.asarray(Image.fromarray(allowed).resize(cells, Image.Resampling.BOX))[..., None, None]
-    points = (np.indices(variance.shape[:2])[::-1].reshape(2, -1).T + 0.5) / cells * size
-    power, texture = (each[..., _IN_BAND].reshape(len(points), -1) for each in (np.square(shape), variance))
-    least = np.inf
-    for hazard in hazards:
-        noise = hazard.noise_at(_FREQUENCIES[_IN_BAND])
-        # A quantiser drops what is fainter than its own noise.
-        kept = (texture + 1) / (texture + 1 + noise / 2)
-        heard = (power * np.square(kept) / (texture + noise)).sum(axis=1)
-        least = min(least, (hazard.windows(points, size) @ heard).min())
-    return shape * min(float(np.sqrt(margin * _NEEDED / (least + 1e-9))), _LOUDEST)
+class Loudness:
+    """Amplitudes that follow faint texture, and so hide in it."""
+
+    def __init__(self, view: Floats, allowed: Floats, size: tuple[int, int]) -> None:
+        variance = local_spectrum.variance(local_spectrum.split(view))
+        cells, self._size = (variance.shape[1], variance.shape[0]), size
+        share = np.asarray(Image.fromarray(allowed).resize(cells, Image.Resampling.BOX))[..., None, None]
+        self._most = _LOUDEST * np.sqrt(variance + _FAINTEST) * share
+        self._shape = share / np.sqrt(1 / (variance + _FAINTEST) + 1 / _SATURATION)
+        some = np.s_[::2, ::2]
+        self._points = (np.indices(variance.shape[:2]).T.swapaxes(0, 1)[some][..., ::-1] + 0.5) / cells * size
+        self._texture, self._some_shape, self._some_most = (
+            each[some][..., _IN_BAND].reshape(-1, _IN_BAND.sum())
+            for each in (variance, self._shape, self._most)
+        )
+
+    def gain(self, hazards: Sequence[Hazard], margin: float = 1) -> tuple[float, float]:
+        """The gain that is just enough for the worst window, and the share of enough that it gives."""
+        clearness, windows = [], []
+        for hazard in hazards:
+            noise = hazard.noise_at(_FREQUENCIES[_IN_BAND])
+            # A quantiser drops what is fainter than its own noise.
+            kept = (self._texture + 1) / (self._texture + 1 + noise / 2)
+            clearness.append(np.square(kept) / (self._texture + noise))
+            windows.append(hazard.windows(self._points.reshape(-1, 2), self._size))
+        gain, share = 0.3, 1.0
+        for _ in range(3):
+            gain = min(gain / np.sqrt(share + 1e-9), _HIGHEST_GAIN)
+            power = np.square(np.minimum(gain * self._some_shape, self._some_most))
+            heard = (
+                inside @ (power * clear).sum(axis=1) for inside, clear in zip(windows, clearness, strict=True)
+            )
+            share = float(4 * min(each.min() for each in heard) / (margin * _NEEDED))
+        return gain, share
+
+    def amplitudes(self, hazards: Sequence[Hazard], margin: float) -> Floats:
+        return np.minimum(np.float32(self.gain(hazards, margin)[0]) * self._shape, self._most)
 
 
 def whitened(plane: Floats) -> Floats:

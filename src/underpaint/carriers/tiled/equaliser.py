@@ -10,14 +10,18 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from underpaint.carriers.canvas import LUMA_WEIGHTS
+from underpaint.carriers.canvas import LUMA_WEIGHTS, detail_of
 from underpaint.carriers.tiled import geometry
 from underpaint.carriers.tiled.demodulator import TURN, Belief, columns_of
 from underpaint.carriers.tiled.geometry import Source, Tiling
 from underpaint.carriers.tiled.layout import FREQUENCY, LAYER, LAYER_SIZES, layer_means
 from underpaint.carriers.tiled.search import Sighting
+from underpaint.carriers.tiled.survey import Limits
+from underpaint.channels.resizing import scaled_size
 from underpaint.support.arrays import Floats
 
+_MASKING_SCALE = 0.55
+_USUAL_LIMITS = Limits(flat=0.6, masking=1.6, overall=np.inf)
 _FITTED = 12_000  # carriers
 _TONE_TERMS, _COLOUR_TERMS = 6, 4
 _WORTH_WARPING = 0.12  # pixels
@@ -37,10 +41,22 @@ class Equaliser:
         self._centre, self._unit = centres.mean(axis=0), float(np.ptp(centres, axis=0).max()) + 1
         points = (centres - self._centre) / self._unit
         self._motions = geometry.motions(points).astype(np.float32)
-        self._light = np.column_stack([points, np.square(points).sum(axis=1)]).astype(np.float32)
-        self._pose, self._gains, self._mix = np.zeros(8), np.zeros(4, np.float32), np.zeros(0, np.float32)
+        self._pose, self._gains, self._mix = np.zeros(8), np.zeros(5, np.float32), np.zeros(0, np.float32)
         self._tones = False
         self._warp()
+        source = self._sources[0]
+        plane = source.plane.resize(scaled_size(source.plane.size, _MASKING_SCALE), Image.Resampling.BOX)
+        to_plane = geometry.resizing(source.plane.size, plane.size) @ source.from_picture
+        tiling = replace(self.tiling, pose=to_plane @ sighting.pose)
+        # The sender went by texture, so the same measure hints at which tiles are in use.
+        self.tolerance = 1 / _USUAL_LIMITS.exposure(detail_of(np.asarray(plane)), tiling)
+        brightness = tiling.means(np.asarray(plane)) / 128
+        light = points, np.square(points).sum(axis=1), brightness - np.median(brightness)
+        self._light = np.column_stack(light).astype(np.float32)
+
+    def suppose_tilt(self, tilt: float) -> None:
+        """A tone curve changes the gain with brightness: by the logarithm `tilt` in half the range."""
+        self._gains[-1] = tilt
 
     def follow_colours(self, picture: Image.Image) -> None:
         """From now on, fit tone curves and a mix of colours too."""
@@ -77,7 +93,7 @@ class Equaliser:
             ]
         )
         doubt = np.concatenate(
-            [_POSE_DOUBT, [_PLANE_DOUBT] * len(self._mix), [_GAIN_DOUBT] * (len(steps) + 4)]
+            [_POSE_DOUBT, [_PLANE_DOUBT] * len(self._mix), [_GAIN_DOUBT] * (len(steps) + 5)]
         )
         change, reach = np.zeros(len(doubt), np.float32), np.square(features) @ np.square(doubt)
         sure, half_prior = belief.concentration[tiles, places], priors[tiles, places] / 2

@@ -14,6 +14,7 @@ from underpaint.support.arrays import Floats, Integers
 
 Box = tuple[float, float, float, float]
 
+_CELL = 6
 _OVERSAMPLING = 1.5  # at which a bilinear warp adds less noise than a JPEG does
 
 
@@ -134,6 +135,14 @@ class Tiling:
         coefficients[self.rows[:, None], self.columns[:, None], *PLACES] = values
         block = Image.fromarray(mdct.synthesise(coefficients, HOP))
         return warp(block, np.linalg.inv(self.pose @ moved(*self.first * HOP)), size)
+
+    def means(self, plane: Floats) -> Floats:
+        """Under each tile's window, of a plane of a picture at about the sheet's scale."""
+        cells = np.asarray(Image.fromarray(plane.astype(np.float32, copy=False)).reduce(_CELL))
+        for _ in range(4):
+            cells = mdct.neighbours_mean(cells)
+        columns, rows = (mapped(self.pose, self.centres()) // _CELL).astype(int).T
+        return cells[rows.clip(0, len(cells) - 1), columns.clip(0, cells.shape[1] - 1)]
 
     def neighbours_mean(self, values: Floats) -> Floats:
         """Of one row of values for each tile. A missing neighbour counts as zero."""

@@ -1,7 +1,7 @@
-"""A channel as the planner sees it: noise at each frequency, and the parts of the picture that may be left."""
+"""A channel as the planner sees it: noise at each frequency, and the parts of the picture that are left."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -27,6 +27,7 @@ class Hazard:
     leak: float
     window: tuple[float, float]  # the shares of the width and the height that are left
     caution: float = 1  # multiplies the noise and the leak
+    saving: float = 0  # the variance that a coarse output format adds
 
     @classmethod
     def of(cls, channel: Channel, size: Size) -> "Hazard":
@@ -49,9 +50,13 @@ class Hazard:
         noise = np.minimum(noise + _OWN_NOISE * (gain.clip(1e-4) ** -2 - 1) / 4, _HOPELESS)
         return cls(tuple(noise), leak, (window[0], window[1]))
 
+    def worse(self, caution: float, cut: float) -> "Hazard":
+        window = (cut * self.window[0], cut * self.window[1]) if max(self.window) < 1 else self.window
+        return replace(self, caution=caution, window=window)
+
     def noise_at(self, frequencies: Floats) -> Floats:
         noise = np.exp(np.interp(frequencies, _FREQUENCIES, np.log(self.noise)))
-        return (self.caution * noise).astype(np.float32)
+        return (self.caution * noise + self.saving).astype(np.float32)
 
     def windows(self, points: Floats, size: Size) -> Mask:
         """Windows x points. A cut on all sides can fall anywhere, and a change of shape keeps the middle."""
@@ -76,7 +81,7 @@ def _added_noise(name: str, value: float, frequencies: Floats) -> Floats | float
         return np.square(steps * (2 - quality / 50 if quality > 50 else 50 / quality)) / 12
     luma_share = math.fsum(weight**2 for weight in (0.299, 0.587, 0.114))
     variances = {
-        "webp": (2 + 0.7 * (100 - value)) ** 2 / 12,
+        "webp": (2 + 0.8 * (100 - value)) ** 2 / 12,
         "noise": luma_share * value**2,
         "saltpepper": 18_000 * value,
         "median": 3 * value,

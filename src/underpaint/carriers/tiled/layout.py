@@ -20,7 +20,7 @@ _TILES = SHEET // HOP
 _LOWEST_TONE, _HIGHEST_TONE = 80, 320  # cycles a sheet
 # A coefficient's reach is the square of its frequency, in cycles for every four hops.
 _RING_ENDS = (3, 19, 44, 154, 324, 576, 900)
-_PILOT_SPACING = (10, 10, 10, 24, 40, 40, 40)
+_PILOT_SPACING = (8, 8, 8, 14, 32, 40, 40)
 _LONGEST_AT_LOW_RATE = 2400  # bytes
 
 
@@ -34,11 +34,12 @@ def _layers() -> tuple[Integers, Integers, Integers]:
     return rows[order], columns[order], layer[order]
 
 
-# The carriers of one tile, layer by layer. Each layer has its own step, and is in use in some tiles only.
+# The carriers of one tile, layer by layer. Each layer is in use in some tiles only.
 *PLACES, LAYER = _layers()
 FREQUENCY = (np.hypot(PLACES[0] + 0.5, PLACES[1] + 0.5) / (2 * HOP)).astype(np.float32)
 LAYER_SIZES = np.bincount(LAYER)
 LAYER_STARTS = np.cumsum(LAYER_SIZES) - LAYER_SIZES
+STEP_RATIOS = np.array([1.12, 1, 1, 1, 1.1, 1.35, 1.9], np.float32)  # as JPEG's noise goes
 DATA_CARRIERS = LAYER_SIZES * (1 - 1 / np.array(_PILOT_SPACING))
 
 

@@ -1,4 +1,4 @@
-"""How strong a picture is at each place, frequency and direction. The beacon hides there and is sought there."""
+"""How strong a picture is at each place, frequency and direction. The beacon hides in that."""
 
 import numpy as np
 

@@ -1,7 +1,7 @@
-"""Which layers to use in which tiles, and at what steps, so that enough is left after every hazard.
+"""Which layers to use in which tiles, and at what step, so that enough is left after every hazard.
 
-This is water-filling. A tile takes a layer when the information that it adds, in the windows that are short of
-some, is worth its visible cost at the going price. Lowering the price gives ever bolder plans.
+This is water-filling. A tile takes a layer when the information that it adds, in the windows that are short
+of some, is worth its visible cost at the going price. Lowering the price gives ever bolder plans.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,17 +16,19 @@ from underpaint.carriers.tiled.layout import (
     HOP,
     LAYER_SIZES,
     OVERHEAD,
+    STEP_RATIOS,
     WORD_LENGTHS,
     layer_means,
 )
-from underpaint.carriers.tiled.survey import Survey
+from underpaint.carriers.tiled.survey import Limits, Survey
 from underpaint.support.arrays import Floats, Mask
 
 COMPENSATION = 0.84  # Costa's factor: the share of each move that is made
-_STEPS = (9 * 1.14 ** np.arange(17)).astype(np.float32)
+_STEPS = (11 * 1.12 ** np.arange(17)).astype(np.float32) * STEP_RATIOS[:, None]  # layers x choices
 _LEAST_SHARPNESS = 0.36  # below this, a receiver cannot tell that a tile is in use
 _FIRST_PRICE, _PRICE_FALL, _ROUNDS = 6.0, 0.8, 32
 _EXPOSURE_COST = 1.6  # of a change at a tile's limit, in squared grey levels
+_PILING_COST = 4
 _BALANCING = 4
 
 
@@ -42,17 +44,15 @@ def longest_packed(bits: float) -> int:
 
 
 @dataclass(frozen=True)
-class Limits:
-    flat: float  # RMS grey levels in an even area
-    overall: float  # RMS grey levels over the whole picture
-
-
-@dataclass(frozen=True)
 class Plan:
     steps: Floats  # for each layer
     used: Mask  # tiles x layers
-    bits: float  # in the worst window of the worst hazard
+    left: dict[Hazard, float]  # bits in each one's worst window
     rms: float
+
+    @property
+    def bits(self) -> float:
+        return min(self.left.values())
 
 
 def plans(survey: Survey, hazards: Sequence[Hazard], limits: Limits) -> Iterator[Plan]:
@@ -62,28 +62,27 @@ def plans(survey: Survey, hazards: Sequence[Hazard], limits: Limits) -> Iterator
     masks = np.concatenate(windows).astype(np.float32)
     owners = np.repeat(np.arange(len(hazards)), [len(each) for each in windows])
     belongs = np.eye(len(hazards), dtype=np.float32)[owners]
-    exposure = survey.exposure(limits.flat)[:, None]
+    exposure = survey.exposure(limits)[:, None]
     squares = (LAYER_SIZES[:, None] * (COMPENSATION * _STEPS / HOP) ** 2 / 12).astype(np.float32)
     energies = squares[:, None] / np.square(survey.response)[:, None]
-    costs = energies * (1 + _EXPOSURE_COST * exposure)
-    weights, tiles = np.full(len(masks), 1 / len(masks), np.float32), len(survey.centres)
+    weights = np.full(len(masks), 1 / len(masks), np.float32)
     price, fall = _FIRST_PRICE, _PRICE_FALL
     for _ in range(_ROUNDS):
         worth = ((masks.T * weights) @ belongs)[:, None]
-        steps, used = np.zeros(len(LAYER_SIZES)), np.zeros((tiles, len(LAYER_SIZES)), bool)
-        spent, carried = np.zeros((tiles, 1), np.float32), np.zeros((tiles, len(hazards)), np.float32)
-        for layer, (gained, energy, cost) in enumerate(zip(information, energies, costs, strict=True)):
-            profit = ((worth @ gained)[:, 0] - np.float32(price) * cost).clip(0) * (
-                (spent + energy) * exposure <= 1
-            )
-            best = profit.sum(axis=0).argmax()
-            steps[layer], used[:, layer] = _STEPS[best], profit[:, best] > 0
-            spent += energy[:, best, None] * used[:, layer, None]
-            carried += gained[..., best] * used[:, layer, None]
-        rms = float(np.sqrt(spent.mean()))
+        spent, profits = np.zeros_like(energies[0]), np.empty_like(energies)
+        for profit, gained, energy in zip(profits, information, energies, strict=True):
+            # Each layer costs more than the last, so the change spreads before it piles up.
+            cost = energy * (1 + exposure * (_EXPOSURE_COST + _PILING_COST * spent * exposure))
+            profit[:] = ((worth @ gained)[:, 0] - np.float32(price) * cost).clip(0)
+            profit *= (spent + energy) * exposure <= 1
+            spent += energy * (profit > 0)
+        best = profits.sum(axis=(0, 1)).argmax()
+        used, rms = profits[..., best] > 0, float(np.sqrt(spent[:, best].mean()))
+        carried = (information[..., best] * used[..., None]).sum(axis=0)
         bits = (masks * carried.T[owners]).sum(axis=1)
         if rms <= limits.overall:
-            yield Plan(steps, used, float(bits.min()), rms)
+            left = {hazard: float(bits[owners == index].min()) for index, hazard in enumerate(hazards)}
+            yield Plan(_STEPS[:, best], used.T, left, rms)
             price *= fall
         else:  # close in on the limit
             fall **= 0.65

@@ -10,7 +10,7 @@ from PIL import Image
 from underpaint.carriers.surroundings import photo_boxes
 from underpaint.carriers.tiled import demodulator, layout, search
 from underpaint.carriers.tiled.equaliser import Equaliser
-from underpaint.carriers.tiled.layout import LAYER, Sheet
+from underpaint.carriers.tiled.layout import LAYER, Carriers, Sheet
 from underpaint.carriers.tiled.search import Sighting
 from underpaint.errors import NothingFoundError, Remedy, UnreadableError
 from underpaint.payload.keys import Key
@@ -21,8 +21,11 @@ from underpaint.support.arrays import Floats
 _LARGEST_SIDE = 1500  # from twice this, a picture is reduced first
 _SEARCH_SIDE, _SCREEN_SEARCH_SIDE = 720, 1500
 _ROUNDS, _COLOUR_ROUNDS = 2, 6
+_LOCKED = 90  # a scan's score; chance gives about 35
+_TILTS = (0, -0.25, 0.25, -0.55, 0.55)
 _KNOWN = 20  # the log-likelihood ratio of a pilot
-_WORTH_DECODING = 1.02  # information for each bit of the word
+_WORTH_DECODING = 1.0  # information for each bit of the word
+_UNDERSTATEMENT = 1.15  # by which the true ratios exceed the estimated ones
 
 
 @dataclass(frozen=True)
@@ -82,20 +85,34 @@ def _reduced(picture: Image.Image) -> Image.Image:
     return picture.reduce(max(max(picture.size) // _LARGEST_SIDE, 1))
 
 
+def _tilted(grey: Image.Image, sighting: Sighting, carriers: Carriers) -> tuple[Equaliser, demodulator.Guess]:
+    """A fresh start, under the tone curve that shows most of a lattice."""
+    equaliser, guesses = Equaliser(grey, sighting), {}
+    for tilt in _TILTS:
+        equaliser.suppose_tilt(tilt)
+        guesses[tilt] = demodulator.scan(equaliser.values(), carriers, equaliser.tolerance)
+    best = max(guesses, key=lambda tilt: guesses[tilt].score)
+    equaliser.suppose_tilt(best)
+    return equaliser, guesses[best]
+
+
 def readings(picture: Image.Image, sighting: Sighting, sheet: Sheet) -> Iterator[Reading]:
     """Ever better ones, at ever more cost."""
     equaliser = Equaliser(luma(picture), sighting)
     tiling = equaliser.tiling
     carriers = sheet.carriers(*tiling.on_sheet())
-    steps = np.zeros(len(layout.LAYER_SIZES), np.float32)
+    best, size, steps = -1.0, 0, np.zeros(len(layout.LAYER_SIZES), np.float32)
     for done in range(_ROUNDS + _COLOUR_ROUNDS):
+        guess = demodulator.scan(equaliser.values(), carriers, equaliser.tolerance)
+        if done == _ROUNDS and guess.score < _LOCKED:
+            equaliser, guess = _tilted(luma(picture), sighting, carriers)
+            best = -1
         if done == _ROUNDS:
             equaliser.follow_colours(picture)
-        size, found = demodulator.scan(equaliser.values(), carriers)
-        # The scan's grid is coarser than a step that has been fitted.
-        steps = np.where((found > 0) & (np.abs(found - steps) > 0.05 * found), found, steps)
-        if not steps.any():
-            return
+        if guess.score > best:
+            best, size = 0.9 * guess.score, guess.size
+            # The scan's grid is coarser than a step that has been fitted.
+            steps = np.where(np.abs(guess.steps - steps) > 0.05 * guess.steps, guess.steps, steps)
         code, layers = layout.code_for(size), np.flatnonzero(steps)
         columns = demodulator.columns_of(layers)
         dither, pilots = carriers.dither[:, columns], carriers.pilots[:, columns]
@@ -104,9 +121,9 @@ def readings(picture: Image.Image, sighting: Sighting, sheet: Sheet) -> Iterator
         priors = known * pilots
         for again in (True, False):
             positions = equaliser.values()[:, columns] / steps[LAYER[columns]]
-            belief = demodulator.weigh(positions, dither, priors, layers, tiling)
+            belief = demodulator.weigh(positions, dither, priors, layers, tiling, equaliser.tolerance)
             llrs = np.bincount(places.ravel(), (belief.llrs * ~pilots).ravel(), code.coded_bits)
             priors = np.where(pilots, known, llrs[places] - belief.llrs).astype(np.float32)
             if again:
                 steps = equaliser.improve(steps, dither, priors, belief)
-        yield Reading(code, llrs)
+        yield Reading(code, _UNDERSTATEMENT * llrs)

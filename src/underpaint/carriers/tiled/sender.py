@@ -11,20 +11,25 @@ from PIL import Image
 
 from underpaint.carriers.canvas import Canvas, to_view
 from underpaint.carriers.tiled import geometry, layout, planning, receiver
+from underpaint.carriers.tiled.beacon import Loudness
 from underpaint.carriers.tiled.hazards import Hazard
-from underpaint.carriers.tiled.planning import Limits, Plan
+from underpaint.carriers.tiled.planning import Plan
 from underpaint.carriers.tiled.stroke import Stroke, random_placing
-from underpaint.carriers.tiled.survey import Survey
+from underpaint.carriers.tiled.survey import Limits, Survey
 from underpaint.channels import Channel
 from underpaint.errors import NothingFoundError
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import fresh_nonce
 from underpaint.pictures import FileFormat, luma, read_picture
+from underpaint.support.arrays import Floats
 
 _SAFETY = 1.2  # on the needed information, for what the planner's model and the receiver's guesses miss
 _SPARE = 1.6  # the same, where it costs nothing that shows
-_CAUTIONS = (3, 2.2, 1.6, 1.2)  # multiples of the expected noise
-_FAINT = Limits(flat=0.5, overall=1.25)
+# Multiples of the expected noise, and of the side of a crop.
+_MARGINS = ((3, 0.82), (2, 0.82), (3, 1), (2.2, 1), (1.4, 0.82), (1.6, 1), (1.2, 1))
+_FAINT = Limits(flat=0.4, masking=1.5, overall=1.25)
+_NEARLY_RMS = 1.4
+_FAINTEST_BEACON = 0.55  # of what is aimed for
 _BOLDNESS = (1, 1.1, 1.25)
 _LEAST_SIDE = 128
 # RMS shares of a step by which saving may move the carriers.
@@ -36,6 +41,8 @@ class Route:
     planned: tuple[Channel, ...]
     checked: tuple[Channel, ...]
     limits: Limits
+    tougher: "Route | None" = None  # what spare room is spent on, if the secret nearly fits it
+    any_size: bool = False  # the file may grow, since there is nothing milder to fall back on
 
 
 class Saved(NamedTuple):
@@ -47,71 +54,93 @@ class Sender:
     def __init__(self, canvas: Canvas, output: FileFormat) -> None:
         self._canvas, self._output = canvas, output
         self._rooms: dict[Route, int] = {}
+        self._saving_noise = 0.0  # learnt from the first file that was too coarse
 
     @cached_property
     def _typical(self) -> Survey:
         """One fixed placing, so that the room is a property of the cover and the route alone."""
         return Survey(self._canvas, geometry.turned(0.5, 1))
 
+    @cached_property
+    def _loudness(self) -> Loudness:
+        view = np.asarray(self._canvas.view, np.float32)
+        return Loudness(view, self._canvas.response**2, self._typical.size)
+
     def room(self, route: Route) -> int:
         """The longest packed secret."""
         if min(self._canvas.cover.size) < _LEAST_SIDE:
             return 0
         if route not in self._rooms:
-            plans = planning.plans(self._typical, self._hazards(route), route.limits)
-            self._rooms[route] = planning.longest_packed(
-                max((plan.bits for plan in plans), default=0) / _SAFETY
+            hazards = self._hazards(route)
+            bits = max(
+                (plan.bits for plan in planning.plans(self._typical, hazards, route.limits)), default=0
             )
+            heard = self._loudness.gain(hazards)[1] >= _FAINTEST_BEACON
+            self._rooms[route] = planning.longest_packed(bits / _SAFETY) if heard else 0
         return self._rooms[route]
 
     def send(self, packed: bytes, key: Key, route: Route, attempts: int = len(_BOLDNESS)) -> Saved | None:
-        hazards, output = self._hazards(route), self._output
         needed = planning.needed_bits(layout.WORD_LENGTHS[layout.size_class(len(packed))])
         for boldness in _BOLDNESS[:attempts]:
             chance = key.derive("chance", fresh_nonce())
             survey = Survey(self._canvas, random_placing(chance))
-            plan = _choose(survey, hazards, route.limits, needed * boldness**2)
-            if plan is None:
-                continue
-            stroke = Stroke(self._canvas, survey, plan, hazards, packed, key, boldness)
-            saved, output = self._save(stroke, survey, chance, output)
-            if all(_gives(picture, packed, key) for picture in _arrivals(saved.image, route)):
+            saving = 0 if route.any_size and self._output.finer() else self._saving_noise
+            plan = self._nearly(survey, route, needed, saving) if boldness == 1 else None
+            plan = plan or _choose(survey, self._hazards(route, saving), route.limits, needed * boldness**2)
+            if plan is None or plan.bits < needed * (saving > 0 and not route.any_size):
+                return None
+            stroke = Stroke(self._canvas, survey, plan, packed, key, boldness)
+            saved, missed = self._save(stroke, survey, chance, route.any_size)
+            planned_for = missed <= _BEARABLE or saving > 0
+            if planned_for and all(_gives(picture, packed, key) for picture in _arrivals(saved.image, route)):
                 return saved
         return None
 
-    def _hazards(self, route: Route) -> list[Hazard]:
-        channels, output = route.planned, self._output
-        if (
-            output.quality and not output.better and output.name in ("JPEG", "WEBP")
-        ):  # a quality was asked for
-            channels = tuple(Channel.parse(f"{output.name}:{output.quality}").then(each) for each in channels)
-        return list(dict.fromkeys(Hazard.of(channel, self._canvas.cover.size) for channel in channels))
+    def _hazards(self, route: Route, saving: float = 0) -> list[Hazard]:
+        hazards = (Hazard.of(channel, self._canvas.cover.size) for channel in route.planned)
+        return [replace(hazard, saving=saving) for hazard in dict.fromkeys(hazards)]
 
-    def _save(
-        self, stroke: Stroke, survey: Survey, chance: Key, output: FileFormat
-    ) -> tuple[Saved, FileFormat]:
-        def attempt(output: FileFormat) -> tuple[Saved, np.ndarray]:
+    def _nearly(self, survey: Survey, route: Route, needed: float, saving: float) -> Plan | None:
+        """The boldest faint plan for the tougher route, if that is enough for this one."""
+        if route.tougher is None:
+            return None
+        own = self._hazards(route, saving)
+        plans = planning.plans(survey, self._hazards(route.tougher, saving), route.tougher.limits)
+        enough = (plan for plan in plans if min(map(plan.left.__getitem__, own)) >= _SAFETY * needed)
+        return max(
+            (plan for plan in enough if plan.rms <= _NEARLY_RMS), key=lambda plan: plan.bits, default=None
+        )
+
+    def _save(self, stroke: Stroke, survey: Survey, chance: Key, any_size: bool) -> tuple[Saved, float]:
+        """At a finer quality where that is needed and allowed, and then with what it took back put in again."""
+
+        def attempt(output: FileFormat) -> tuple[Saved, Floats]:
             data = output.encode(stroke.paint(chance))
             image = read_picture(data)
             return Saved(data, image), survey.analyse(to_view(luma(image)))
 
+        output = self._output
         saved, values = attempt(output)
         while stroke.missed(values) > _CLEAN and (finer := output.finer()):
             other, other_values = attempt(finer)
-            if len(other.data) > (output.most_bytes or np.inf) and stroke.missed(values) < _BEARABLE:
+            too_large = len(other.data) > (output.most_bytes or np.inf)
+            if too_large and not (any_size and stroke.missed(values) > _BEARABLE):
                 break
             output, saved, values = finer, other, other_values
         if stroke.missed(values) > _CLEAN:
             stroke.correct(values)
             other, other_values = attempt(output)
-            saved = other if stroke.missed(other_values) < stroke.missed(values) else saved
-        return saved, output
+            if stroke.missed(other_values) < stroke.missed(values):
+                saved, values = other, other_values
+        if stroke.missed(values) > _CLEAN:
+            self._saving_noise = stroke.saving_noise(values)
+        return saved, stroke.missed(values)
 
 
 def _choose(survey: Survey, hazards: list[Hazard], limits: Limits, needed: float) -> Plan | None:
-    """Spare room becomes margin: the plan allows for more noise than is expected, while it stays faint."""
-    for caution in _CAUTIONS:
-        worse = [replace(hazard, caution=caution) for hazard in hazards]
+    """Spare room becomes margin: the plan allows for worse than is expected, while it stays faint."""
+    for margin in _MARGINS:
+        worse = [hazard.worse(*margin) for hazard in hazards]
         for plan in planning.plans(survey, worse, _FAINT):
             if plan.bits >= _SPARE * needed:
                 return plan

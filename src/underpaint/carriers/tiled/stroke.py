@@ -1,13 +1,12 @@
 """The change that puts a word and its beacon into a cover."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 from underpaint.carriers.canvas import Canvas
 from underpaint.carriers.tiled import beacon, geometry, layout
-from underpaint.carriers.tiled.hazards import Hazard
 from underpaint.carriers.tiled.layout import FREQUENCY, LAYER, SHEET, Sheet
 from underpaint.carriers.tiled.planning import COMPENSATION, Plan
 from underpaint.carriers.tiled.survey import Survey
@@ -19,7 +18,7 @@ _DROOP = (np.sinc(FREQUENCY) * np.sinc(FREQUENCY / 1.5)) ** 2
 
 
 def random_placing(chance: Key) -> Floats:
-    """A new angle, scale and shift for each picture, so that pictures under one key have nothing in common."""
+    """A new angle, scale and shift for each picture, so that pictures under one key share nothing."""
     angle, scale, *shift = chance.derive("placing").uniform(4)
     return geometry.turned(2 * np.pi * angle, 0.95 + 0.07 * scale) @ geometry.moved(
         *np.multiply(shift, SHEET)
@@ -34,7 +33,6 @@ class Stroke:
         canvas: Canvas,
         survey: Survey,
         plan: Plan,
-        hazards: Sequence[Hazard],
         packed: bytes,
         key: Key,
         boldness: float = 1,
@@ -53,7 +51,8 @@ class Stroke:
 
         # The lattice is noise to the beacon, and the beacon is part of the host to the lattice.
         noisy = self._view + self._push(moves(survey.values))
-        amplitudes = beacon.amplitudes(noisy, canvas.response**2, survey.size, hazards, boldness**4)
+        loudness = beacon.Loudness(noisy, canvas.response**2, survey.size)
+        amplitudes = loudness.amplitudes([replace(hazard, caution=1) for hazard in plan.left], boldness**4)
         self.change = beacon.shaped(sheet, survey.tiling.pose, amplitudes, self._view.shape)
         host = self._foreseen()
         self._intended = host + moves(host)
@@ -64,6 +63,9 @@ class Stroke:
         """By how much these carriers miss their places, as an RMS share of the step."""
         errors = ((values - self._intended) / self._steps)[self._used]
         return float(np.sqrt(np.minimum(np.square(errors), 1 / 12).mean()))
+
+    def saving_noise(self, values: Floats) -> float:
+        return float(np.square(values - self._intended)[self._used].mean())
 
     def correct(self, values: Floats) -> None:
         """Clipping and saving take back part of a change."""

@@ -1,19 +1,31 @@
 """What a cover offers in each tile."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
-from underpaint.carriers.canvas import Canvas, view_scale
-from underpaint.carriers.tiled import geometry, mdct
+from underpaint.carriers.canvas import Canvas, tolerance, view_scale
+from underpaint.carriers.tiled import geometry
 from underpaint.carriers.tiled.geometry import Source, Tiling
 from underpaint.carriers.tiled.layout import LAYER, layer_means
 from underpaint.pictures import has_alpha, luma, to_srgb
 from underpaint.support.arrays import Floats
 
-_CELL = 6
+_GRAIN = 1.2  # RMS grey levels
 _LEAST_RESPONSE = 0.05
+
+
+@dataclass(frozen=True)
+class Limits:
+    flat: float  # RMS grey levels in an even area
+    masking: float  # more of them for each RMS grey level of fine texture
+    overall: float  # RMS grey levels over the whole picture
+
+    def exposure(self, detail: Floats, tiling: Tiling) -> Floats:
+        """The share of each tile's limit that one squared grey level takes."""
+        return tiling.means(tolerance(detail, self.flat, self.masking, _GRAIN) ** -2)
 
 
 class Survey:
@@ -23,16 +35,18 @@ class Survey:
         self.size = max(round(canvas.cover.width * scale), 1), max(round(canvas.cover.height * scale), 1)
         self.tiling = Tiling.of(geometry.resizing(self.size, view) @ placing, (0, 0, *view))
         self.centres = geometry.mapped(placing, self.tiling.centres())
+        self._exposures: dict[Limits, Floats] = {}
         self.values = self.analyse(canvas.view)
         self.host = layer_means(np.square(self.values))
-        self.response = np.maximum(self._tile_means(canvas.response), _LEAST_RESPONSE)
+        self.response = np.maximum(self.tiling.means(canvas.response), _LEAST_RESPONSE)
 
     def analyse(self, plane: Image.Image) -> Floats:
         return self.tiling.analyse(self.tiling.pull(Source.of(plane, (0, 0, *plane.size), 1)))
 
-    def exposure(self, flat: float) -> Floats:
-        """The share of each tile's limit that one squared grey level takes."""
-        return self._tile_means(self._canvas.tolerance(flat) ** -2)
+    def exposure(self, limits: Limits) -> Floats:
+        if limits not in self._exposures:
+            self._exposures[limits] = limits.exposure(self._canvas.detail, self.tiling)
+        return self._exposures[limits]
 
     @cached_property
     def colour_noise(self) -> Floats:
@@ -47,10 +61,3 @@ class Survey:
             gain = layer_means(before * after) / (layer_means(np.square(before)) + 1e-3)
             noise += layer_means(np.square(after - gain[:, LAYER] * before)) / 2
         return noise
-
-    def _tile_means(self, plane: Floats) -> Floats:
-        cells = np.asarray(Image.fromarray(plane.astype(np.float32, copy=False)).reduce(_CELL))
-        for _ in range(4):  # to the width of a tile's window
-            cells = mdct.neighbours_mean(cells)
-        columns, rows = (geometry.mapped(self.tiling.pose, self.tiling.centres()) // _CELL).astype(int).T
-        return cells[rows, columns]

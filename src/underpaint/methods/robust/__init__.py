@@ -1,6 +1,6 @@
 """`robust`: bytes in the low frequencies of a photo's brightness, where sharing and editing leave them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -9,8 +9,7 @@ from PIL import Image
 from underpaint.carriers.spectral import receiver as spectral
 from underpaint.carriers.surroundings import photo_boxes
 from underpaint.carriers.tiled import receiver as tiled
-from underpaint.channels import Channel
-from underpaint.errors import NothingFoundError, Remedy
+from underpaint.errors import NothingFoundError
 from underpaint.methods.base import Capacity, Hidden, Options, Room, finds
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
 from underpaint.methods.robust.levels import LEVELS
@@ -18,7 +17,7 @@ from underpaint.methods.robust.milder import milder_routes
 from underpaint.methods.robust.offers import Offer, offers
 from underpaint.metrics import psnr
 from underpaint.payload.keys import Key
-from underpaint.pictures import FORMATS, FileFormat, Photo, format_named, luma
+from underpaint.pictures import FORMATS, FileFormat, Photo, luma, output_for
 
 _LEAST_SIDE = 128
 
@@ -37,10 +36,10 @@ class Robust(DigitalMethod):
     more_room = "use a larger or more detailed photo"
 
     def capacity(self, cover: Photo, options: Options) -> Capacity:
-        return self._capacity(offers(cover.image, format_named("png"), options), options)
+        return self._capacity(offers(cover.image, output_for(cover, FORMATS, lossy=True), options), options)
 
     def quick_capacity(self, cover: Photo, options: Options) -> Capacity:
-        every = offers(cover.image, format_named("png"), options)
+        every = offers(cover.image, output_for(cover, FORMATS, lossy=True), options)
         return self._capacity([offer for offer in every if offer.quick] or every, options)
 
     def _capacity(self, offered: list[Offer], options: Options) -> Capacity:
@@ -61,7 +60,7 @@ class Robust(DigitalMethod):
                     quality = psnr(image, sent[1])
                     return Hidden(sent[0], self.name, quality, offer.survives, protection=offer.protection)
             if min(image.size) < _LEAST_SIDE:
-                reason = f"it is too small or too narrow; use a photo of at least {_LEAST_SIDE}x{_LEAST_SIDE} pixels"
+                reason = "it is too small or too narrow; use a photo of at least 128x128 pixels"
             else:
                 reason = f"it has too little texture to hide a change in; {self.more_room}"
             room = max(offer.room() for offer in offered)

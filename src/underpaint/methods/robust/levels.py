@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from underpaint.carriers.canvas import VIEW_SIDE
-from underpaint.carriers.tiled.planning import Limits
+from underpaint.carriers.tiled.survey import Limits
 from underpaint.methods.base import Protection
 
 _POSTED = "shrink:1080+jpeg:70+{}+jpeg:80"
@@ -27,7 +27,7 @@ LEVELS = (
             "cropping to a small part, shrinking to a thumbnail, heavy blur, or being redrawn",
         ),
         tuple(map(_POSTED.format, ("crop:0.68", "aspect:0.5625", "aspect:1", "shrink:640", "gamma:1.5"))),
-        Limits(flat=0.6, overall=1.8),
+        Limits(flat=0.72, masking=1.8, overall=1.8),
     ),
     Level(
         Protection(
@@ -36,7 +36,7 @@ LEVELS = (
             "heavier cropping, strong colour filters, or shrinking to a thumbnail",
         ),
         tuple(map(_POSTED.format, ("crop:0.85", "shrink:900"))),
-        Limits(flat=0.75, overall=2.3),
+        Limits(flat=0.85, masking=2.2, overall=2.3),
     ),
     Level(
         Protection(
@@ -50,7 +50,7 @@ LEVELS = (
             "shrink:1600+webp:75",
             "signal-small",
         ),
-        Limits(flat=0.85, overall=2.6),
+        Limits(flat=0.9, masking=2.2, overall=2.6),
     ),
     Level(
         Protection(
@@ -59,7 +59,7 @@ LEVELS = (
             "forwarding, cropping, screenshots, captions or colour filters",
         ),
         (),
-        Limits(flat=1.1, overall=3.2),
+        Limits(flat=1.15, masking=2.6, overall=3.2),
     ),
 )
 

@@ -1,6 +1,5 @@
 """Gentler routes on which a refused secret would fit."""
 
-
 from PIL import Image
 
 from underpaint.errors import Remedy

@@ -1,7 +1,7 @@
 """The ways in which one cover can take a secret, in the order in which they are tried."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from PIL import Image, ImageChops
@@ -36,22 +36,32 @@ def offers(cover: Image.Image, output: FileFormat, options: Options) -> list[Off
         checked = (*named, *(each.then(named[0]) for each in conversions))
         names = tuple(channel.name for channel in options.survive)
         protection = Protection("+".join(names), " and ".join(names), "other apps or edits, unless by luck")
-        tiled = _tiled(sender, Route(named, checked, LEVELS[-1].limits), protection, names, probed=True)
+        route = Route(named, checked, LEVELS[-1].limits, any_size=True)
+        tiled = _tiled(sender, route, protection, names, probed=True)
         keeps_frame = all(channel.keeps_frame(cover.size) for channel in named)
-        return [_whole(cover, checked, output, protection, names), tiled] if keeps_frame else [tiled]
+        if not keeps_frame:
+            return [tiled]
+        whole = _whole(cover, checked, output, protection, names, options.room)
+        # A trial of format 2 is worth its time only where format 1 does badly, as in a smooth photo.
+        return [
+            whole,
+            replace(tiled, room=lambda: tiled.room() if sender.room(route) > 1.5 * whole.room() else 0),
+        ]
 
     usual = (*map(Channel.parse, usual_channels(cover.size)), *options.survive)
     names = tuple(channel.name for channel in usual)
     checked, found = (*usual, *(each.then(usual[0]) for each in conversions)), []
+    tougher = None
     for level in LEVELS:
         planned = (*map(Channel.parse, worst_cases(level, cover.size)), *options.survive)
         typical = () if level is LEVELS[-1] else (Channel.parse(level.protection.name),)
-        route = Route(planned, (*typical, *checked), level.limits)
+        last = level is LEVELS[-1] or level.protection.name == options.level
+        tougher = route = Route(planned, (*typical, *checked), level.limits, tougher, any_size=last)
         found.append(_tiled(sender, route, level.protection, names, probed=bool(options.survive)))
         if level.protection.name == options.level and level is not LEVELS[-1]:
             return found
     if all(channel.keeps_frame(cover.size) for channel in options.survive):
-        found.append(_whole(cover, checked, output, LEVELS[-1].protection, names))
+        found.append(_whole(cover, checked, output, LEVELS[-1].protection, names, options.room))
     return found
 
 
@@ -80,8 +90,11 @@ def _whole(
     output: FileFormat,
     protection: Protection,
     names: tuple[str, ...],
+    known_room: int | None,
 ) -> Offer:
     whole = WholePicture(cover, channels, output)
+    if known_room is not None:
+        whole.room = known_room
 
     def send(packed: bytes, key: Key) -> tuple[bytes, Image.Image] | None:
         data = whole.send(packed, key)
