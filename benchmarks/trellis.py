@@ -9,8 +9,10 @@ from scipy import optimize, special
 
 import underpaint
 from underpaint.carriers.trellis.code import WET
+from underpaint.methods import method_named
+from underpaint.methods.base import Options
 from underpaint.methods.stealth.covers import Pixels
-from underpaint.pictures import Photo
+from underpaint.pictures import Photo, format_named
 
 
 def least_cost(costs, bits):
@@ -25,11 +27,9 @@ def least_cost(costs, bits):
     return (odds(price) * costs).sum()
 
 
-def changes(cover, method, size, scratch):
-    key, output = underpaint.Key(os.urandom(32)), scratch / "out.png"
-    hidden = underpaint.hide(
-        os.urandom(size), cover, passphrase=key, method=method, output=output, force=True
-    )
+def changes(cover, method, size):
+    secret, key = underpaint.Secret(os.urandom(size)), underpaint.Key(os.urandom(32))
+    hidden = method_named(method).hide(secret, Photo(cover), key, format_named("png"), Options(), fit=False)
     return (np.asarray(hidden.image, float) - np.asarray(cover)).ravel()
 
 
@@ -43,16 +43,14 @@ def bound(photos, scratch):
             usable = costs[costs < WET].astype(float)
             least = least_cost(np.stack([usable, 0 * usable, usable]), 8 * size)
             started = time.process_time()
-            excess.append(np.abs(changes(cover, "stealth", size, scratch)) @ costs / least - 1)
+            excess.append(np.abs(changes(cover, "stealth", size)) @ costs / least - 1)
             seconds.append(time.process_time() - started)
         figures = f"{np.mean(excess):.1%}", f"{max(excess):.1%}", f"{np.median(seconds):.2f} s"
         row(f"`stealth`, {mode}, {size} bytes", *figures)
     for rate in (1, 2):
         least = least_cost(np.arange(-8.0, 9)[:, None] ** 2, rate)
         squares = centre_squares(photos, 256)[::4]
-        excess = [
-            np.square(changes(cover, "dense", rate * 24576, scratch)).mean() / least - 1 for cover in squares
-        ]
+        excess = [np.square(changes(cover, "dense", rate * 24576)).mean() / least - 1 for cover in squares]
         row(f"`dense`, {rate} bits a sample", f"{np.mean(excess):.1%}", f"{max(excess):.1%}")
 
 

@@ -20,6 +20,7 @@ from underpaint.pictures import (
     FORMATS,
     as_seen,
     format_named,
+    output_for,
     read_photo,
     read_picture,
     without_inferred_profile,
@@ -94,6 +95,15 @@ def test_stated_colour_is_kept_in_every_format(tag):
 def test_a_png_keeps_its_own_chunks_and_levels():
     saved = Image.open(io.BytesIO(format_named("png").encode(read_picture(TAGGED["gAMA"][0]()))))
     assert saved.info == {"gamma": 1.0} and saved.tobytes() == PATCH.tobytes()
+
+
+@pytest.mark.parametrize("tag", ["gAMA", "grey gAMA"])
+def test_linear_light_is_moved_to_srgb_before_a_change_that_would_show(tag):
+    cover = read_photo(TAGGED[tag][0]())
+    moved = output_for(cover, FORMATS, lossy=True).prepare(cover.image)
+    assert (moved.mode, moved.info) == (cover.image.mode, {})
+    assert moved.convert("RGB").getpixel((0, 0)) == TAGGED[tag][1]
+    assert output_for(cover, FORMATS, lossy=False).prepare(cover.image) is cover.image
 
 
 @pytest.mark.parametrize("transfer", [16, 18])

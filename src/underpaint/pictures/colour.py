@@ -98,6 +98,15 @@ def to_rgb(image: Image.Image) -> Image.Image:
     return coloured
 
 
+def with_even_steps(image: Image.Image) -> Image.Image:
+    """A picture in linear light moved to sRGB's curve. In its own, a small change to a shadow shows."""
+    if not (has_inferred_profile(image) and (levels := colour_tags(image).levels_in_srgb())):
+        return image
+    moved = image.point([level for band in image.mode for level in (range(256) if band == "A" else levels)])
+    moved.info = {}
+    return moved
+
+
 def colour_tags(image: Image.Image) -> ColourTags:
     return image.info.get(_TAGS) or ColourTags.of(image.info)
 

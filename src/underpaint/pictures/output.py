@@ -29,7 +29,7 @@ def output_for(
 
     `lossy` says whether the secret outlasts compression, without which no quality applies.
     """
-    output = named or _default(cover, formats)
+    output = replace(named or _default(cover, formats), evens_steps=lossy)
     if keep_metadata:
         if cover.metadata.texts and not output.holds_metadata:
             raise BadInputError(f"{output.name} holds no author, rights or caption; save it as .png")

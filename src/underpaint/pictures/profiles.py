@@ -25,6 +25,7 @@ _PRIMARIES = {
     22: (*_D65, 0.63, 0.34, 0.295, 0.605, 0.155, 0.077),
 }
 _EXPONENTS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
+_NEARLY_LINEAR = 1.6
 _PQ, _HLG = 16, 18
 _PAPER_WHITE = 203  # nits, from ITU-R BT.2408
 _D50 = (0.9642, 1.0, 0.8249)
@@ -60,19 +61,30 @@ class ColourTags:
         found |= {b"sRGB": bytes([self.srgb])} if self.srgb is not None else {}
         return found | ({b"cICP": self.cicp} if self.cicp else {})
 
+    def levels_in_srgb(self) -> list[int] | None:
+        """For sRGB's primaries under a nearly linear curve: the level that looks like each of its own."""
+        points, exponent = self._primaries_and_exponent()
+        if not exponent or exponent > _NEARLY_LINEAR or not np.allclose(points, _SRGB, atol=0.002):
+            return None
+        light = np.linspace(0, 1, 256) ** exponent
+        signal = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+        return np.rint(255 * signal).astype(int).tolist()
+
     def profile(self, *, grey: bool) -> bytes | None:
         """None where the tags mean sRGB, or as good as."""
-        if self.cicp:
-            points, exponent = _PRIMARIES.get(self.cicp[0], _SRGB), _EXPONENTS.get(self.cicp[1])
-            if self.cicp[1] in (_PQ, _HLG):
-                return _profile(points, _hdr_curve(self.cicp[1]), grey, self.cicp)
-        elif self.srgb is not None:
-            return None
-        else:
-            points, exponent = self.chromaticity or _SRGB, self.gamma and 1 / self.gamma
+        points, exponent = self._primaries_and_exponent()
+        if self.cicp and self.cicp[1] in (_PQ, _HLG):
+            return _profile(points, _hdr_curve(self.cicp[1]), grey, self.cicp)
         if (grey or np.allclose(points, _SRGB, atol=0.002)) and abs((exponent or 2.2) - 2.2) < 0.05:
             return None
         return _profile(points, _curve(exponent), grey)
+
+    def _primaries_and_exponent(self) -> tuple[Sequence[float], float | None]:
+        if self.cicp:
+            return _PRIMARIES.get(self.cicp[0], _SRGB), _EXPONENTS.get(self.cicp[1])
+        if self.srgb is not None:
+            return _SRGB, None
+        return self.chromaticity or _SRGB, self.gamma and 1 / self.gamma
 
 
 ADOBE_RGB = ColourTags(256 / 563, (*_D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06))

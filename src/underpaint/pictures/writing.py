@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from underpaint.errors import BadInputError
-from underpaint.pictures.colour import has_alpha, to_rgb, to_srgb
+from underpaint.pictures.colour import has_alpha, to_rgb, to_srgb, with_even_steps
 from underpaint.pictures.decoders import identify
 from underpaint.pictures.encoders import ENCODERS, SMALL_PIXELS, Settings
 from underpaint.pictures.metadata import Metadata
@@ -28,6 +28,7 @@ class FileFormat:
     modes: tuple[str, ...] = ("L", "LA", "RGB", "RGBA")
     longest_side: int = 2**31 - 1
     metadata: Metadata = field(default_factory=Metadata)
+    evens_steps: bool = False  # for a method whose changes are large enough to see
     most_bytes: int | None = None
     smaller: tuple[Settings, ...] = ()  # tried in turn while a file is over `most_bytes`
     better: tuple[Settings, ...] = ()  # the steps of `finer`
@@ -63,6 +64,7 @@ class FileFormat:
     def prepare(self, image: Image.Image) -> Image.Image:
         """The pixels that `encode` will store: in sRGB if the format cannot carry them as they are."""
         self.check(image)
+        image = with_even_steps(image) if self.evens_steps else image
         if self.keeps_samples(image):
             return image
         return to_rgb(image) if self.holds_metadata else to_srgb(image)

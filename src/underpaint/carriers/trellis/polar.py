@@ -1,5 +1,4 @@
-"""Polar codes for least-cost embedding (Li, Zhang, Li, Zhou and Yu, "Designing Near-Optimal Steganographic
-Codes in Practice Based on Polar Codes").
+"""Polar codes for least-cost embedding.
 
 The message is some of the bits of Arikan's transform, and successive cancellation finds cheap bits that
 have it. That takes n log n steps, where a trellis as near to the bound takes a thousand for each bit.
