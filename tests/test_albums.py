@@ -200,12 +200,12 @@ def test_an_album_replaces_nothing_unasked_and_no_original(call, photos):
 
 
 class Boastful(Dense):
-    """Its quick figure for one cover is too high."""
+    """Its figure for one cover is too high."""
 
     hidden = 0
 
-    def quick_capacity(self, cover, options):
-        room = self.capacity(cover, options)
+    def capacity(self, cover, options):
+        room = super().capacity(cover, options)
         return replace(room, bytes=room.bytes + 450 * (cover.image.width == 56))
 
     def hide(self, *arguments, **more):

@@ -25,7 +25,7 @@ from underpaint.methods.base import Capacity, Hidden, Method, Options
 from underpaint.methods.digital import PackingMethod
 from underpaint.payload.addresses import LETTER_BYTES, Address, Identity, Letter
 from underpaint.payload.keys import Key
-from underpaint.payload.pack import Parcel
+from underpaint.payload.pack import FLAG_BYTES, Parcel
 from underpaint.payload.parts import Gathered, Part, Reader, opened
 from underpaint.payload.secret import Secret
 from underpaint.pictures import (
@@ -57,6 +57,7 @@ def hide(
     keep_metadata: bool = False,
     method: MethodLike = DEFAULT,
     fit: bool = False,
+    measured: Capacity | None = None,
     force: bool = False,
     **options: Any,
 ) -> Hidden:
@@ -65,6 +66,7 @@ def hide(
     It is for whoever knows the `passphrase`, or else for the owner of the address `to`.
     The result has been read back from its encoded file. It is also written to `output`, if given, whose
     suffix picks the `format`; the default is the cover's own where the method allows it, and else PNG.
+    `measured` is what `capacity` gave for this cover and these options, which saves measuring again.
     `options` are the fields of `Options`.
     """
     chosen, named = method_named(method), named_format(format, output)
@@ -83,6 +85,10 @@ def hide(
     is_part, key = isinstance(payload, Parcel), key_of(recipient)
     if isinstance(recipient, Address) and not is_part:
         payload = Letter.of(payload, recipient)
+    if measured is not None:
+        settings = replace(
+            settings, room=measured.bytes + FLAG_BYTES + LETTER_BYTES * isinstance(payload, Letter)
+        )
     if cover is not None:
         _check_unused(Photo(settings.cover) if settings.cover else photo, recipient, chosen)
     try:

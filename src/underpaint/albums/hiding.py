@@ -1,5 +1,6 @@
 """Making an album."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -136,11 +137,7 @@ class _Maker:
             for cover, part in zip(plan.covers, parts, strict=True)
             if self._made.get(cover, ())[:2] != (part, level)
         }
-        arguments = self._arguments | ({"survive": level} if level else {})
-        tasks = [
-            (cover.name, partial(api.hide, part.to_parcel(), cover.picture, **arguments))
-            for cover, part in wanted.items()
-        ]
+        tasks = [(cover.name, self._work(cover, part, level)) for cover, part in wanted.items()]
         outcomes = list(attempts(tasks, self._survey.jobs, "Hiding"))
         for (cover, part), outcome in zip(wanted.items(), outcomes, strict=True):
             if outcome.result:
@@ -153,6 +150,12 @@ class _Maker:
             elif outcome.failure:
                 self._survey.skip(cover, outcome.failure)
         return all(outcome.result for outcome in outcomes)
+
+    def _work(self, cover: Source, part: Part, level: Level) -> Callable[[], Hidden]:
+        arguments: dict[str, Any] = self._arguments | ({"survive": level} if level else {})
+        return partial(
+            api.hide, part.to_parcel(), cover.picture, measured=self._survey.exact(cover, level), **arguments
+        )
 
     def _fresh_plan(self) -> tuple[Level, Plan[Source]]:
         if found := self._survey.plan(len(self._whole)):

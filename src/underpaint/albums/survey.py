@@ -1,12 +1,12 @@
 """Measuring the covers of an album, and no more of them than it takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from underpaint import api
-from underpaint.albums.planning import Plan, total_room
+from underpaint.albums.planning import Plan, covers_wanting, total_room
 from underpaint.albums.sources import Source, Sources, sources_in
 from underpaint.arguments import AddressLike, as_recipient, check_carries_bytes
 from underpaint.batch import Failure, Outcome, attempts, jobs_for
@@ -23,7 +23,6 @@ Level = str | None  # the name of a protection, or None for whatever the caller'
 
 _USUAL_LEVEL = "forwarding"  # an album takes more pictures for this one, and none for a tougher one
 _LOOK_AHEAD = 2  # covers measured for each one used
-_NEAR = 0.8  # share of a secret past which a quick figure is worth checking
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,9 @@ class Survey:
 
     def measure(self, sources: Sequence[Source], *, quick: bool) -> None:
         quick = quick and type(self._method).quick_capacity is not Method.quick_capacity
-        tasks = [(each.name, partial(_measure, each, self._method, self._options, quick)) for each in sources]
+        # Named channels take trials. The usual ones rank the covers as well, and far sooner.
+        options = replace(self._options, survive=()) if quick and self.levels == [None] else self._options
+        tasks = [(each.name, partial(_measure, each, self._method, options, quick)) for each in sources]
         for source, outcome in zip(sources, list(attempts(tasks, self.jobs, "Measuring")), strict=True):
             if outcome.result is None:
                 self.skip(source, outcome.failure or Failure.of(BadInputError("it cannot be measured")))
@@ -125,38 +126,50 @@ class Survey:
         """Toughest first."""
         return [*self._method.levels] if self._method.levels and not self._options.survive else [None]
 
+    def exact(self, source: Source, level: Level) -> Capacity | None:
+        """What `capacity` gave, if that was measured and holds for this level."""
+        return None if source in self._estimated or level != self.levels[-1] else self.capacities[source]
+
     def plan(self, length: int) -> tuple[Level, Plan[Source]] | None:
         levels = self.levels
         usual = levels.index(_USUAL_LEVEL) if _USUAL_LEVEL in levels else 0
-        self._measure_enough(length, levels[usual])
-        for level in levels[usual:]:
-            if plan := self._checked_plan(length, level, last=level == levels[-1]):
-                for tougher in levels[: levels.index(level)]:
-                    other = Plan.fewest(self.rooms(tougher), length, self.spare)
-                    if other and len(other.covers) <= len(plan.covers):
-                        return tougher, other
-                return level, plan
-        return None
+        self._look_around(length, levels[usual])
+        for level in levels[usual:-1]:
+            if plan := Plan.fewest(self.rooms(level), length, self.spare):
+                plans = ((each, Plan.fewest(self.rooms(each), length, self.spare)) for each in levels)
+                return next(
+                    (each, other) for each, other in plans if other and len(other.covers) <= len(plan.covers)
+                )
+        plan = self._fullest_plan(length, levels[-1])
+        return (levels[-1], plan) if plan else None
 
-    def _measure_enough(self, length: int, level: Level) -> None:
+    def _look_around(self, length: int, level: Level) -> None:
         """The largest files go first, since they tend to have the most detail."""
-        waiting = [each for each in self.sources if each not in self.capacities and each not in self.skipped]
-        waiting.sort(key=lambda each: -each.file_bytes)
-        while waiting:
+        while waiting := self._unmeasured():
             plan, known = Plan.fewest(self.rooms(level), length, self.spare), len(self.capacities)
             used = len(plan.covers) if plan else min(max(known, 1 + self.spare), MOST_PIECES)
             if (more := _LOOK_AHEAD * used - known) <= 0:
                 return
             self.measure(waiting[:more], quick=True)
-            del waiting[:more]
 
-    def _checked_plan(self, length: int, level: Level, *, last: bool) -> Plan[Source] | None:
-        """Quick figures run low, and must not refuse what `album_capacity` promised."""
-        rooms = self.rooms(level)
-        room = total_room(rooms.values(), self.spare)
-        if room < length and (last or room >= _NEAR * length):
-            self.measure([each for each in rooms if each in self._estimated], quick=False)
-        return Plan.fewest(self.rooms(level), length, self.spare)
+    def _fullest_plan(self, length: int, level: Level) -> Plan[Source] | None:
+        """From exact figures, which are slow. The quick ones only say where to begin."""
+        while True:
+            rooms = self.rooms(level)
+            exact = {source: room for source, room in rooms.items() if source not in self._estimated}
+            waiting = [
+                *sorted(rooms.keys() - exact, key=lambda each: (-rooms[each], each.index)),
+                *self._unmeasured(),
+            ]
+            plan = Plan.fewest(exact, length, self.spare)
+            if plan or not waiting or len(exact) >= MOST_PIECES:
+                return plan
+            wanting = covers_wanting(exact.values(), length, self.spare) if exact else 1 + self.spare
+            self.measure(waiting[: wanting or max(len(exact), 1)], quick=False)
+
+    def _unmeasured(self) -> list[Source]:
+        waiting = (each for each in self.sources if each not in self.capacities and each not in self.skipped)
+        return sorted(waiting, key=lambda each: -each.file_bytes)
 
 
 def piece_room(secret_bytes: int) -> int:

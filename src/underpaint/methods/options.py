@@ -71,6 +71,7 @@ class Options:
         choices=services,
     )
     level: str | None = None  # the protection that `survive` demanded; see `with_level`
+    room: int | None = None  # for a packed secret, if `capacity` has measured this cover already
     # `hide` and `capacity` fill this from their own cover, for a method that generates.
     cover: "Image | None" = _option("PHOTO", "The original photo, if it is needed.", _picture, ("reveal",))
     key_image: "Image | None" = _option("PHOTO", "A picture that both sides hold.", _picture)
