@@ -1,19 +1,18 @@
-"""Makes `references.safetensors`: `python scripts/make_references.py FOLDER OUTPUT_FOLDER`.
+"""Cuts the shipped references' squares: `python scripts/make_references.py FOLDER SQUARES`.
 
-FOLDER holds the photos that docs/training.md credits, under their own names, in any format that underpaint
-reads. Of 17 cuts tried, these carried the most: fine, even textures and dark areas carry little.
+`underpaint train references --photos SQUARES` then encodes them. FOLDER holds the photos that
+docs/training.md credits, under their own names, in any format that underpaint reads. Of 17 cuts tried, these
+carried the most: fine, even textures and dark areas carry little.
 """
 
 import sys
 from pathlib import Path
 
-import torch
 from PIL import Image, ImageOps
 
-from underpaint.carriers.diffusion import vit
-from underpaint.carriers.diffusion.autoencoder import PIXELS_PER_LATENT, load_autoencoder
-from underpaint.carriers.diffusion.references import SIDES, References
-from underpaint.neural.photos import opaque_photo, to_batch
+from underpaint.carriers.diffusion.autoencoder import PIXELS_PER_LATENT
+from underpaint.carriers.diffusion.references import SIDES
+from underpaint.neural.photos import opaque_photo
 
 # The photo, and a square's left, top and side.
 CUTS = {
@@ -45,17 +44,13 @@ def square(folder, cut, side):
     return photo.resize((side * PIXELS_PER_LATENT,) * 2, Image.Resampling.LANCZOS)
 
 
-@torch.no_grad()
 def main(folder, output):
-    autoencoder = load_autoencoder(torch.device("cpu"))
-    references = References([len(cuts) + len(mirrored) for cuts, mirrored in CHOSEN])
+    output.mkdir(exist_ok=True)
     for side, (cuts, mirrored) in zip(SIDES, CHOSEN, strict=True):
         squares = [square(folder, cut, side) for cut in cuts]
         squares += [ImageOps.mirror(square(folder, cut, side)) for cut in mirrored]
-        for number, planes in enumerate(to_batch(squares).float().split(1)):
-            references.get_buffer(f"latents_{side}")[number] = autoencoder.encode(planes)[0]
-            references.get_buffer(f"embeddings_{side}")[number] = vit.embed(planes)[0]
-    (output / "references.safetensors").write_bytes(references.to_file({})["references"])
+        for number, each in enumerate(squares):
+            each.save(output / f"{side}-{number:02}.png")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import json
 
-import huggingface_hub
 import pytest
 import tiny_models
 import torch
@@ -12,8 +11,9 @@ from underpaint.carriers.diffusion import stable
 from underpaint.carriers.diffusion.autoencoder import Autoencoder
 from underpaint.carriers.diffusion.stable import StableBackbone
 from underpaint.neural.devices import device_named
-from underpaint.neural.hub import MODELS_VARIABLE, fetch
+from underpaint.neural.hub import MODELS_VARIABLE
 
+pytestmark = pytest.mark.slow
 CPU = torch.device("cpu")
 
 
@@ -58,6 +58,7 @@ def test_a_reference_photo_steers_as_in_diffusers_ip_adapter(tmp_path, monkeypat
     pipeline, noise = tiny_models.pipeline(tmp_path, "epsilon"), torch.randn(1, 4, 8, 8)
     pipeline.save_pretrained(tmp_path / "model")
     tiny_models.save_ip_adapter(tmp_path / "IP-Adapter", pipeline.unet)
+    monkeypatch.setattr(stable, "ADAPTED_WIDTH", tiny_models.WIDTH)
     monkeypatch.setenv(MODELS_VARIABLE, str(tmp_path))
     pipeline.load_ip_adapter(str(tmp_path / "IP-Adapter"), "models", "ip-adapter_sd15.safetensors")
     theirs = pipeline(
@@ -92,13 +93,25 @@ def test_an_unsupported_checkpoint_gets_one_line(tmp_path, file, change):
         StableBackbone(str(tmp_path / "model"), None, CPU, adapted=False)
 
 
-def test_a_model_that_cannot_be_fetched_gets_one_line(monkeypatch):
-    def offline(*arguments, **options):
-        raise ConnectionError("no route\nto host")
+def test_a_checkpoint_in_half_precision_alone_loads_and_is_told_from_another(tmp_path):
+    pipeline = tiny_models.pipeline(tmp_path, "epsilon")
+    pipeline.save_pretrained(tmp_path / "whole")
+    pipeline.to(torch.float16).save_pretrained(tmp_path / "half", variant="fp16")
+    assert not list((tmp_path / "half").glob("*/*model.safetensors"))
+    whole, half = (
+        StableBackbone(str(tmp_path / name), None, CPU, adapted=False) for name in ("whole", "half")
+    )
+    noise = torch.randn(1, 4, 8, 8)
+    assert relative_error(half.generate(noise, ""), whole.generate(noise, "")) < 0.01
+    assert half.checkpoint != whole.checkpoint
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
-    with pytest.raises(BadInputError, match=r"^cannot fetch the model some/model[^\n]*network[^\n]*$"):
-        fetch("some/model", ["config.json"])
+
+def test_a_model_that_ip_adapter_does_not_fit_is_refused_before_its_weights_are_needed(tmp_path):
+    tiny_models.pipeline(tmp_path, "epsilon").save_pretrained(tmp_path / "model")
+    for path in (tmp_path / "model").glob("*/*.safetensors"):
+        path.unlink()
+    with pytest.raises(BadInputError, match=r"fits Stable Diffusion 1\.x"):
+        StableBackbone(str(tmp_path / "model"), None, CPU, adapted=True)
 
 
 @pytest.mark.parametrize("name", ["abacus", "meta", "cuda:99"])

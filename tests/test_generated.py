@@ -9,7 +9,7 @@ import torch
 from conftest import encoded, random_bytes
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 from skimage import data
 
 from underpaint import BadInputError, DoesNotFitError, NothingFoundError, capacity, degrade, hide, reveal
@@ -28,6 +28,7 @@ from underpaint.neural.weights import shipped
 from underpaint.payload import seal
 from underpaint.progress import listening
 
+pytestmark = [pytest.mark.slow, pytest.mark.hub]
 SIZE, CPU = 256, torch.device("cpu")
 METHODS = "ris-moe", "prompt-free"
 
@@ -48,7 +49,29 @@ def full(key):
 def test_bytes_come_back_exactly_after_jpeg(full, key, method):
     secret, hidden = full[method]
     assert hidden.image.size == (SIZE, SIZE)
-    assert reveal(degrade(hidden, "jpeg:50"), passphrase=key, method=method).data == secret
+    assert reveal(degrade(hidden, "jpeg:50"), passphrase=key).data == secret
+    assert "can be recognised" in hidden.notes[0]
+
+
+def test_a_repainted_photo_needs_only_the_passphrase_and_is_no_cover_for_another(key, other_key, cat):
+    chosen = {"cover": cat, "method": "prompt-free", "size": (320, 256)}
+    secret = random_bytes(capacity(**chosen).bytes)
+    assert len(secret) >= 64
+    hidden = hide(secret, passphrase=key, **chosen)
+    assert (psnr(ImageOps.fit(cat, (320, 256)), hidden.image) > 18, hidden.notes) == (True, ())
+    assert reveal(degrade(hidden, "jpeg:70"), passphrase=key).data == secret
+    for method in "dense", "robust":
+        with pytest.raises(BadInputError, match="already holds a secret"):
+            hide(text="newer", cover=degrade(hidden, "jpeg:70"), passphrase=key, method=method)
+    hide(text="another's", cover=hidden.image, passphrase=other_key, method="dense")
+
+
+@torch.no_grad()
+def test_the_shipped_restorer_lowers_a_damaged_latents_error(key):
+    backbone = BundledBackbone(None, CPU)
+    latents = backbone.generate(backbone.keyed_noise(key, (SIZE, SIZE)), 0)
+    received = backbone.encode(degrade(backbone.decode(latents), "noise:12.75"))
+    assert (backbone.restore(received) - latents).std() < 0.8 * (received - latents).std()
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -78,9 +101,8 @@ def test_a_resized_picture_opens(full, key):
     secret, hidden = full["ris-moe"]
     assert reveal(degrade(hidden, "resize:0.6"), passphrase=key).data == secret
     secret, hidden = full["prompt-free"]
-    assert (
-        reveal(degrade(hidden, "resize:0.9"), passphrase=key, method="prompt-free", size=SIZE).data == secret
-    )
+    for given in {"size": SIZE}, {"method": "prompt-free"}:
+        assert reveal(degrade(hidden, "resize:0.9"), passphrase=key, **given).data == secret
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -90,7 +112,7 @@ def test_one_byte_too_many_is_refused_and_so_is_an_odd_size(key, method):
         hide(random_bytes(room + 1), passphrase=key, method=method, size=(320, 256))
     assert refusal.value.capacity == room
     for size in 100, 2048, "big", "512x", 0:
-        with pytest.raises(BadInputError, match="--size"):
+        with pytest.raises(BadInputError, match="a size"):
             hide(text="a", passphrase=key, method=method, size=size)
 
 
@@ -116,7 +138,7 @@ def test_two_messages_get_covers_that_differ_by_more_than_a_message(key, monkeyp
 def test_a_photo_as_the_cover_is_needed_again(key, cat, astronaut):
     hidden = hide(text="whiskers", cover=cat, passphrase=key, method="ris-moe", size=(320, 256))
     assert reveal(hidden, passphrase=key, cover=encoded(cat, "JPEG", quality=95)).text == "whiskers"
-    with pytest.raises(BadInputError, match="with --cover"):
+    with pytest.raises(BadInputError, match="sender's photo.*--cover"):
         reveal(hidden, passphrase=key)
     with pytest.raises(NothingFoundError, match="cover differs"):
         reveal(hidden, passphrase=key, method="ris-moe", cover=astronaut)
@@ -128,8 +150,13 @@ def test_a_stable_diffusion_checkpoint_and_its_prompt_are_needed_again(key, tmp_
     chosen = {"passphrase": key, "method": "ris-moe", "backbone": str(tmp_path / "model")}
     hidden = hide(text="thorns", prompt="a rose", size=SIZE, survive="none", **chosen)
     assert reveal(hidden, prompt="a rose", **chosen).text == "thorns"
-    with pytest.raises(BadInputError, match="with --backbone"):
+    with pytest.raises(BadInputError, match="--backbone"):
         reveal(hidden, passphrase=key)
+    changed = tiny_models.pipeline(tmp_path, "v_prediction")
+    changed.unet.conv_out.bias.data += 0.01
+    changed.save_pretrained(tmp_path / "changed")
+    with pytest.raises(BadInputError, match="another model than"):
+        reveal(hidden, prompt="a rose", **chosen | {"backbone": str(tmp_path / "changed")})
     with pytest.raises(BadInputError, match="reads no prompt"):
         hide(text="thorns", passphrase=key, method="ris-moe", prompt="a rose")
 

@@ -12,11 +12,12 @@ import pytest
 
 import underpaint
 from underpaint import methods, progress
+from underpaint.cli.bench import EPILOG
 from underpaint.cli.commands import run
 from underpaint.lab import pairs
 from underpaint.lab.bench import run_bench
 from underpaint.lab.plan import Plan
-from underpaint.lab.scoring import Metrics
+from underpaint.lab.tables import Table
 from underpaint.lab.workers import workers
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "lowest_bit"
@@ -75,6 +76,7 @@ def test_an_outside_method_works_through_the_api(outside_methods, cat, key, othe
             methods.method_named(name)
 
 
+@pytest.mark.slow
 def test_the_command_writes_three_files_in_which_names_stay_text(outside_methods, photos, tmp_path, capsys):
     output, chosen = tmp_path / "out", ["robust", "lowest-bit@2", "lowest-bit@9", "lsb-matching"]
     options = [
@@ -83,7 +85,7 @@ def test_the_command_writes_three_files_in_which_names_stay_text(outside_methods
         "--channel=jpeg:5",
         *(f"--method={name}" for name in chosen),
     ]
-    assert run(["bench", "-o", str(output), "--photos", str(photos), "--json", *options]) == 0
+    assert run(["bench", "-o", str(output), "--photos", str(photos), "--json", *options]) == 2
     assert [row["pictures"] for row in json.loads(capsys.readouterr().out)["methods"]] == [3, 3, 0, 3]
 
     results, shown = json.loads((output / "results.json").read_text()), AWKWARD.replace("\n", "\\n")
@@ -91,7 +93,11 @@ def test_the_command_writes_three_files_in_which_names_stay_text(outside_methods
     assert len(results["skipped"]) == 3
     assert {"broken.jpg", "icon.png"} < results["skipped"].keys()
     rates = [[cell["recovery_rate"] for cell in row["channels"].values()] for row in results["methods"]]
-    assert rates == [[1, 1, 0], [1, 0, 0], [0, 0, 0], [None] * 3]
+    assert rates == [[1, 1, 0], [1, 0, 0], [None] * 3, [None] * 3]
+    raw = [cell["raw_bit_accuracy"] for cell in robust["channels"].values()]
+    assert 1 >= raw[0] >= raw[1] > 0.6
+    assert results["command"].startswith("underpaint bench --output")
+    assert r"lowest-bit@9 & 0 of 3" in (output / "tables.tex").read_text()
     assert (robust["bits_per_pixel"], fragile["bits_per_pixel"]) == (1 / 128, 2)
     assert control["psnr"] == pytest.approx(51.14, abs=0.05)  # half the samples move by one
     assert refused["trials"][shown]["refused"]
@@ -139,6 +145,7 @@ def test_real_secrets_keep_fresh_nonces_after_a_run(photos, tmp_path, cat, key):
     assert first != second
 
 
+@pytest.mark.slow
 def test_processes_and_a_cluster_give_the_same_pictures(photos, tmp_path):
     distributed = pytest.importorskip("distributed")
     chosen = ["robust", "lsb-matching"]
@@ -160,6 +167,7 @@ def test_a_scheduler_that_does_not_answer_is_one_line(photos, tmp_path, monkeypa
         run_bench(tmp_path / "out", photos, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_one_line():
     with pytest.raises(underpaint.UnderpaintError, match="a worker was lost"), workers(2) as starmap:
         list(starmap(os._exit, [(1,), (1,)]))
@@ -173,6 +181,7 @@ def test_a_method_that_crashes_is_a_result_and_is_tried_again(outside_methods, p
     assert len(run_bench(tmp_path / "out", photos, ["lowest-bit"], plan=PLAN).rows[0].made) == 3
 
 
+@pytest.mark.slow
 def test_enough_photos_bring_in_the_trained_detectors(tmp_path, cat):
     for x, y in itertools.product(range(0, 386, 55), range(0, 237, 59)):
         cat.crop((x, y, x + 64, y + 64)).save(tmp_path / f"{x}-{y}.png")
@@ -183,13 +192,15 @@ def test_enough_photos_bring_in_the_trained_detectors(tmp_path, cat):
     assert rich.detection.error < 0.1
 
 
+@pytest.mark.slow
 def test_a_secret_picture_is_scored_and_niqe_names_its_model(tmp_path, cat, astronaut):
     pytest.importorskip("torch")
     cat.save(tmp_path / "cat.png")
     astronaut.save(tmp_path / "astronaut.png")
-    results = run_bench(tmp_path / "out", tmp_path, ["digdh"], plan=Plan((), 192), metrics=Metrics(("niqe",)))
+    results = run_bench(tmp_path / "out", tmp_path, ["digdh"], channels="none", size=192, metrics=["niqe"])
     summary = results.rows[0].summary()
     assert 35 < summary["secret_psnr"] < 60
+    assert 0.9 < summary["secret_ssim"] < 1
     assert summary["metrics"]["NIQE"] > 0
     assert "fitted on this run's 2 clean photos" in "".join(Page(tmp_path / "out" / "report.html").words)
 
@@ -200,6 +211,10 @@ def test_a_secret_picture_is_scored_and_niqe_names_its_model(tmp_path, cat, astr
         ("--method=nothing", "unknown method"),
         ("--method=stealth@lots", "bits a pixel after the @"),
         ("--method=unet@1", "takes no other payload"),
+        ("--method=dense+cover", "for a method that generates"),
+        ("--paper=robust", "unknown paper"),
+        ("--minutes=3", "only a paper"),
+        ("--jpeg-quality=0", "JPEG quality"),
         ("--channel=jpeg:0", "jpeg takes"),
         ("--metric=psnr2", "unknown metric"),
         ("--metric=lpips", "needs --lpips-weights"),
@@ -213,6 +228,43 @@ def test_a_bad_call_is_refused_before_any_trial(option, message, tmp_path, capsy
     assert run(["bench", "-o", str(tmp_path), option]) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "trials").exists()
+
+
+@pytest.mark.slow
+def test_the_example_in_the_help_makes_pictures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run([*EPILOG.split()[2:], "--channel=none"]) == 0
+    assert [row["pictures"] for row in json.loads(Path("results/results.json").read_text())["methods"]] == [
+        2,
+        2,
+    ]
+
+
+def test_jpeg_covers_give_jpeg_pictures_and_their_own_control(photos, tmp_path):
+    results = run_bench(
+        tmp_path, photos, ["stealth@0.01", "dense"], channels="none", size=128, jpeg_quality=90
+    )
+    stealth, dense = results.rows
+    assert (stealth.through("none")["recovery_rate"], stealth.verdicts[0].control_name) == (1, "f5")
+    assert stealth.example.marked.read_bytes().startswith(b"\xff\xd8")
+    assert not dense.made
+
+
+def test_a_table_stays_text_in_latex():
+    latex = Table("50%", ["a_b"], [[r"\input{x} & $"], ["[1]"]]).to_latex()
+    assert all(part in latex for part in (r"50\%", r"a\_b", r"\textbackslash{}input\{x\} \& \$", "{}[1]"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("paper", ["unet", "digdh"])
+def test_a_papers_tables_are_made_and_resume(paper, tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    first = run_bench(tmp_path, paper=paper, limit=1)
+    whole, without_networks, *_ = first.paper_tables[-1].rows
+    assert float(whole[2]) > float(without_networks[2]) > 35
+    assert "40.48" in "".join(Page(tmp_path / "report.html").words)
+    monkeypatch.setattr("underpaint.lab.study._measure", None)
+    assert run_bench(tmp_path, paper=paper, limit=1).paper_tables == first.paper_tables
 
 
 def test_someone_elses_report_is_not_replaced(tmp_path, capsys):

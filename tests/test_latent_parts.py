@@ -14,12 +14,14 @@ from scipy import stats
 
 from underpaint import Key, NewerFormatError, NothingFoundError, UnderpaintError
 from underpaint.carriers.diffusion.restorer import fusion_weights
+from underpaint.lab.linking import linkage
 from underpaint.methods.generated import can_generate
 from underpaint.methods.prompt_free import header as prompt_free_header
 from underpaint.methods.prompt_free import noise
 from underpaint.methods.prompt_free.cacm import Cacm
 from underpaint.methods.ris_moe import header as ris_moe_header
 from underpaint.methods.ris_moe.networks import OrthogonalTransform
+from underpaint.neural.photos import to_batch
 from underpaint.payload.signs import from_signs, to_signs
 
 HEADER = prompt_free_header.Header(1, b"ab", b"cd", (640, 427), 0.5, nonce=bytes(range(8)))
@@ -63,8 +65,8 @@ def test_signs_carry_bytes_through_noise(key, data, count):
 
 @pytest.mark.parametrize("kind", ["bytes", "one spike", "a ramp"])
 def test_the_starting_noise_is_gaussian_whatever_the_secret(kind):
-    count, norms, chances = 15104, [], []
-    values = np.eye(1, 15000)[0] if kind == "one spike" else np.arange(15000.0)
+    count, norms, chances = 13312, [], []
+    values = np.eye(1, 13000)[0] if kind == "one spike" else np.arange(13000.0)
     for seed in range(40):
         key = Key(random_bytes(32, seed))
         body = (
@@ -72,7 +74,7 @@ def test_the_starting_noise_is_gaussian_whatever_the_secret(kind):
             if kind == "bytes"
             else noise.spread(values / np.sqrt(np.mean(values**2)), count, key)
         )
-        start = noise.join(HEADER, body, key)
+        start = noise.Layout(key, 16384, 2 * seed).join(HEADER, body)
         norms.append(np.sum(start**2))
         chances.append(
             [
@@ -92,21 +94,52 @@ def test_spreading_is_undone_by_its_key_alone(key, other_key):
     assert abs(np.corrcoef(noise.gather(body, other_key)[:4000], values)[0, 1]) < 0.06
 
 
-def test_the_header_outlasts_as_much_noise_as_signal_and_measures_it(key, other_key):
-    start = noise.join(HEADER, key.gaussian(3000), key)
-    received = 0.6 * (start + np.random.default_rng(0).standard_normal(len(start)))
-    assert noise.read_header(received, key) == HEADER
-    assert noise.read_body([received], HEADER, key)[1] == pytest.approx(1, rel=0.2)
+def starting_noise(key, salt=4242, count=16384):
+    layout = noise.Layout(key, count, salt)
+    return layout, layout.join(HEADER, key.gaussian(layout.body_count))
+
+
+@pytest.mark.parametrize(("salt", "snr"), [(4242, -2), (4243, -6)])
+def test_the_header_outlasts_more_noise_than_signal_and_measures_it(key, other_key, salt, snr):
+    (layout, start), variance = starting_noise(key, salt), 10 ** (-snr / 10)
+    received = 0.6 * (start + np.random.default_rng(0).normal(0, variance**0.5, len(start)))
+    assert noise.find_header(received, key) == (HEADER, layout)
+    assert layout.read_body([received], HEADER)[1] == pytest.approx(variance, rel=0.2)
     with pytest.raises(NothingFoundError):
-        noise.read_header(received, other_key)
+        noise.find_header(received, other_key)
 
 
 def test_two_estimates_halve_the_error_and_a_useless_one_does_no_harm(key):
-    start, rng = noise.join(HEADER, key.gaussian(3000), key), np.random.default_rng(0)
-    first, second, useless = rng.standard_normal((3, len(start)))
-    body, variance = noise.read_body([start + first, 3 * (start + second), useless], HEADER, key)
+    layout, start = starting_noise(key)
+    first, second, useless = np.random.default_rng(0).standard_normal((3, len(start)))
+    body, variance = layout.read_body([start + first, 3 * (start + second), useless], HEADER)
     assert variance == pytest.approx(0.5, rel=0.2)
-    assert np.var(body - key.gaussian(3000)) == pytest.approx(0.5, rel=0.2)
+    assert np.var(body - key.gaussian(len(body))) == pytest.approx(0.5, rel=0.2)
+
+
+@pytest.mark.parametrize("salted", [True, False])
+def test_no_sign_or_pair_of_signs_repeats_in_200_headers_unless_the_salt_is_left_out(key, salted):
+    rows = []
+    for seed in range(200):
+        header = replace(HEADER, nonce=random_bytes(8, seed))
+        layout = noise.Layout.fresh(key, 4096, header.nonce, 30) if salted else noise.Layout(key, 4096, None)
+        body = noise.from_bytes(bytes(30), layout.body_count, header.key_for(key, "body"))
+        rows.append(np.sign(layout.join(header, body)))
+    assert linkage("starting noise", np.array(rows)).links != salted
+
+
+def test_a_recovered_picture_shows_no_grid(astronaut):
+    torch.manual_seed(0)
+    cacm = Cacm.load(None, torch.device("cpu"))
+    sent = cacm.encode(to_batch([astronaut.resize((160, 160))]).float())
+    variance = sent.square().mean()[None]
+    blocky = cacm.decode(cacm.denoise(sent + variance.sqrt() * torch.randn_like(sent), variance))
+
+    def seams(planes):
+        steps = planes.diff(dim=3).abs()
+        return (steps[..., 7::8].mean() / steps.mean()).item()
+
+    assert seams(cacm.without_grid(blocky)) < 1.05 < 1.1 < seams(blocky)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +159,7 @@ def test_any_ris_moe_header_is_refused_or_names_a_size_that_can_be_made(key, dat
 
 def test_a_header_from_a_later_version_says_so(key, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(prompt_free_header.Header, "VERSION", 2)
+        later.setattr(prompt_free_header.Header, "VERSION", 3)
         data = HEADER.to_bytes(key)
     with pytest.raises(NewerFormatError):
         prompt_free_header.Header.from_bytes(data, key)

@@ -14,6 +14,13 @@ from underpaint.training.settings import PRESETS, RECIPES, Settings
 EPILOG = "Example: underpaint train unet --photos my-photos -o runs/unet --minutes 20"
 
 
+def _numbers(written: str | None, name: str) -> list[int] | None:
+    try:
+        return None if written is None else [int(number) for number in written.split(",")]
+    except ValueError as error:
+        raise BadInputError(f"{name} takes whole numbers joined by commas, as in 64,96,128") from error
+
+
 def train(
     recipe: Annotated[str, typer.Argument(help=", ".join(RECIPES), autocompletion=lambda: list(RECIPES))],
     photos: Annotated[list[Path], option("--photos", metavar="FOLDER", help="May be repeated.")],
@@ -27,6 +34,9 @@ def train(
         ),
     ] = "small",
     widths: Annotated[str | None, option("--widths", help="Channels at each level, as in 64,96,128.")] = None,
+    depths: Annotated[
+        str | None, option("--depths", help="Blocks at each level of a denoiser or an encoder, as in 3,4,1.")
+    ] = None,
     seed: Annotated[int, option("--seed", help="Default: 0.")] = 0,
     key_image: Annotated[
         Path | None, option("--key-image", metavar="PHOTO", help="The key image to fit to.")
@@ -42,16 +52,12 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a method's networks, or a detector, on your own photos."""
-    try:
-        sizes = None if widths is None else [int(width) for width in widths.split(",")]
-    except ValueError as error:
-        raise BadInputError("--widths takes whole numbers joined by commas, as in 64,96,128") from error
     settings = Settings(
         recipe,
         photos,
         output,
         preset,
-        sizes,
+        _numbers(widths, "--widths"),
         minutes,
         steps,
         seed,
@@ -59,6 +65,7 @@ def train(
         weights,
         method=method,
         payload=payload,
+        depths=_numbers(depths, "--depths"),
     )
     with needs_neural_extra("training"):
         from underpaint.training import loop

@@ -11,7 +11,7 @@ Points = Sequence[tuple[float, float]]
 
 _WIDTH, _HEIGHT = 360, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 346, 10, 208
-_BOX_PITCH, _LETTER_WIDTH, _LONGEST_LABEL = 24, 7, 28
+_BOX_PITCH = 36  # with a line above each box for its name
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777")
 _DASHES = ("none", "7 4", "2 4")
@@ -109,15 +109,14 @@ def boxes(title: str, unit: str, groups: Mapping[str, Sequence[float]], pens: Ma
     groups = {name: values for name, values in groups.items() if values}
     if not groups:
         return ""
-    left = 12 + _LETTER_WIDTH * min(max(map(len, groups)), _LONGEST_LABEL)
-    x = _Axis([value for values in groups.values() for value in values], left, _RIGHT)
+    x = _Axis([value for values in groups.values() for value in values], _WIDTH - _RIGHT, _RIGHT)
     bottom = _TOP + _BOX_PITCH * len(groups)
     parts = _across(x, bottom, unit)
     for index, (name, values) in enumerate(groups.items()):
         least, low, median, high, most = map(x, np.quantile(values, [0, 0.25, 0.5, 0.75, 1]))
-        y, pen = _TOP + _BOX_PITCH * (index + 0.5), Pen(pens[name].colour)
+        y, pen = _TOP + _BOX_PITCH * (index + 0.7), Pen(pens[name].colour)
         parts += [
-            _text(left - 8, y + 4, name[:_LONGEST_LABEL], "end"),
+            _text(0, y - 10, name, "start"),
             pen.line([(least, y), (most, y)]),
             f'<rect x="{low:.1f}" y="{y - 7}" width="{high - low:.1f}" height="14" stroke="{pen.colour}"/>',
             pen.line([(median, y - 7), (median, y + 7)]),

@@ -10,11 +10,12 @@ from PIL import Image
 
 from underpaint import api
 from underpaint.lab.controls import with_random_bits
-from underpaint.lab.plan import Subject
+from underpaint.lab.jpeg_controls import JPEG_CONTROL, jpeg_control
+from underpaint.lab.plan import Plan, Subject
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import nonces_from
 from underpaint.payload.secret import Secret
-from underpaint.pictures import format_named
+from underpaint.pictures import format_named, read_picture
 
 _ONE_AT_A_TIME = threading.RLock()
 
@@ -34,19 +35,26 @@ def alone() -> Iterator[None]:
         yield
 
 
-def embed(subject: Subject, cover: Image.Image, picture: Image.Image, rng: np.random.Generator) -> Embedded:
-    """Hide random bytes, or `picture` if the method carries one. A generator takes only the cover's size."""
-    key, pixels = Key(rng.bytes(32)), cover.width * cover.height
-    method, payload = subject.method, subject.payload
+def embed(
+    subject: Subject, plan: Plan, cover: bytes, picture: Image.Image, rng: np.random.Generator
+) -> Embedded:
+    """Hide random bytes, or `picture` if the method carries one. `cover` is a file."""
+    key, method, payload = Key(rng.bytes(32)), subject.method, subject.payload
+    if subject.one_key:
+        key = Key(np.random.default_rng(plan.seed).bytes(32))
+    photo = read_picture(cover)
+    size = (plan.size, plan.size) if subject.generates else photo.size
+    pixels = size[0] * size[1]
     if method is None:
-        data = format_named("png").encode(with_random_bits(subject.name, cover, payload, rng))
-        return Embedded(data, key, b"", int((payload or len(cover.getbands())) * pixels / 8))
-    size = cover.size if method.generates else None
+        if subject.name == JPEG_CONTROL:
+            return Embedded(jpeg_control(cover, rng), key, b"", 0)
+        data = format_named("png").encode(with_random_bits(subject.name, photo, payload, rng))
+        return Embedded(data, key, b"", int((payload or len(photo.getbands())) * pixels / 8))
     secret: bytes | Image.Image
     if subject.carries_picture:
-        secret, count = picture.resize(cover.size, Image.Resampling.LANCZOS), 3 * pixels
+        secret, count = picture.resize(size, Image.Resampling.LANCZOS), 3 * pixels
     else:
-        if size and payload is None:
+        if method.generates and payload is None:
             count = api.capacity(method=method, size=size).bytes
         else:
             count = max(round((payload or method.usual_payload) * pixels / 8), 1)
@@ -54,9 +62,10 @@ def embed(subject: Subject, cover: Image.Image, picture: Image.Image, rng: np.ra
     with nonces_from(rng.bytes):
         hidden = api.hide(
             Secret(secret) if isinstance(secret, bytes) else secret,
-            None if size else cover,
+            cover if subject.repaints or not method.generates else None,
             passphrase=key,
             method=method,
-            size=size,
+            format="jpg" if plan.jpeg_quality else "png",
+            size=size if method.generates else None,
         )
     return Embedded(hidden.data, key, secret, count)

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 from underpaint.lab.controls import LSB_MATCHING, NAIVE_NOISE, generated_without_secret
+from underpaint.lab.jpeg_controls import JPEG_CONTROL
 from underpaint.lab.plan import Subject
 from underpaint.lab.store import Cover, Store
 from underpaint.lab.trial import Trial, run_trial
 from underpaint.lab.workers import Starmap
 from underpaint.progress import tracked
-
-_CONTROL = Subject("control", LSB_MATCHING, None)
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,16 @@ class Pairs:
 
 
 def run_trials(
-    subject: Subject, covers: Sequence[Cover], store: Store, starmap: Starmap[Any]
+    subject: Subject,
+    covers: Sequence[Cover],
+    store: Store,
+    starmap: Starmap[Any],
+    secrets: Sequence[Cover] = (),
 ) -> dict[Cover, Trial]:
-    """A secret picture is the photo before, so that a higher limit changes only the first pair."""
-    shift = -1 if subject.carries_picture else 0
-    others = {cover: covers[index + shift] for index, cover in enumerate(covers)}
+    """Without `secrets`, a secret picture is the photo before, so a higher limit changes only one pair."""
+    others = {cover: cover for cover in covers}
+    if subject.carries_picture:
+        others = dict(zip(covers, cycle(secrets or [*covers[-1:], *covers]), strict=False))
     saved = {cover: store.load(subject, cover, others[cover].identity) for cover in covers}
     trials = {cover: trial for cover, trial in saved.items() if trial}
     missing = [cover for cover in covers if cover not in trials]
@@ -58,12 +63,20 @@ def _generated(
     return [store.picture(label, cover) for cover in covers]
 
 
-def pairs_of(subject: Subject, trials: dict[Cover, Trial], store: Store, starmap: Starmap[Any]) -> Pairs:
+def pairs_of(
+    subject: Subject, trials: dict[Cover, Trial], store: Store, starmap: Starmap[Any], least: int = 0
+) -> Pairs:
+    """Painting is slow, so a generator with under `least` pictures gets one clean one, and no control."""
     covers = [cover for cover, trial in trials.items() if not trial.error]
     marked = [store.picture(subject.label, cover) for cover in covers]
-    if subject.generates:
-        plain, control = (_generated(subject, covers, store, starmap, naive=x) for x in (False, True))
-        return Pairs(plain, marked, NAIVE_NOISE, control)
-    run_trials(_CONTROL, covers, store, starmap)
-    control = [store.picture(_CONTROL.label, cover) for cover in covers]
-    return Pairs([cover.path for cover in covers], marked, LSB_MATCHING, control)
+    if subject.generates and not subject.repaints:
+        if len(covers) < least:
+            return Pairs(
+                _generated(subject, covers[:1], store, starmap, naive=False), marked, NAIVE_NOISE, []
+            )
+        plain, naive = (_generated(subject, covers, store, starmap, naive=x) for x in (False, True))
+        return Pairs(plain, marked, NAIVE_NOISE, naive)
+    control = Subject("control", JPEG_CONTROL if store.plan.jpeg_quality else LSB_MATCHING, None)
+    run_trials(control, covers, store, starmap)
+    changed = [store.picture(control.label, cover) for cover in covers]
+    return Pairs([cover.path for cover in covers], marked, control.name, changed)

@@ -33,7 +33,7 @@ class _Pretrained:
         """`source` is a safetensors file, or a folder or hub model with a `model.safetensors`."""
         self.source = source
         is_file = Path(source).is_file() or source.endswith((".safetensors", ".pth", ".pt"))
-        path = Path(source) if is_file else fetch(source, ["model.safetensors"]) / "model.safetensors"
+        path = Path(source) if is_file else fetch(source, "model.safetensors")
         try:
             tensors = safetensors.torch.load_file(path)
         except (OSError, safetensors.SafetensorError) as error:

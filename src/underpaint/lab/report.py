@@ -2,7 +2,7 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from html import escape
 from importlib import resources
 
@@ -10,11 +10,11 @@ import numpy as np
 from PIL import Image
 
 from underpaint.channels import Channel
-from underpaint.lab import charts
+from underpaint.lab import charts, summaries
 from underpaint.lab.charts import Pen
-from underpaint.lab.detection import CONTROL_LIMIT, LEAST_TO_LEARN
 from underpaint.lab.plan import UNTOUCHED
 from underpaint.lab.results import Results, Row
+from underpaint.lab.tables import Table
 from underpaint.pictures import format_named, read_picture
 
 Pens = Mapping[str, Pen]
@@ -22,14 +22,6 @@ Pens = Mapping[str, Pen]
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _SHOWN_SIDE = 384
 _WIDEST_CHANGE = 8
-_QUALITY_COLUMNS = {
-    "bits_per_pixel": ("Bits a pixel", ".4g"),
-    "psnr": ("PSNR, dB", ".2f"),
-    "ssim": ("SSIM", ".4f"),
-    "secret_psnr": ("Secret's PSNR, dB", ".2f"),
-    "hide_seconds": ("Hide, CPU s", ".2f"),
-    "reveal_seconds": ("Reveal, CPU s", ".2f"),
-}
 _STRENGTHS = {
     "jpeg": "quality",
     "webp": "quality",
@@ -37,16 +29,6 @@ _STRENGTHS = {
     "noise": "sigma, grey levels",
     "blur": "sigma, pixels",
 }
-
-
-def _number(value: float | None, style: str) -> str:
-    return "" if value is None else format(value, style)
-
-
-def _table(header: Sequence[str], lines: Iterable[Sequence[str]], kind: str = "") -> str:
-    head = "".join(f'<th scope="col">{escape(cell)}</th>' for cell in header)
-    body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in line)}</tr>" for line in lines)
-    return f'<div class="scroll {kind}"><table><tr>{head}</tr>{body}</table></div>'
 
 
 def _paragraph(words: str) -> str:
@@ -58,16 +40,6 @@ def _grid(figures: Iterable[str], kind: str = "") -> str:
 
 
 def _quality(results: Results, pens: Pens) -> list[str]:
-    titles = list(results.rows[0].scores)
-    lines = [
-        [
-            row.method,
-            f"{len(row.made)} of {len(row.trials)}",
-            *(_number(row.summary()[name], style) for name, (_, style) in _QUALITY_COLUMNS.items()),
-            *(_number(row.scores[title], "#.3g") for title in titles),
-        ]
-        for row in results.rows
-    ]
     psnr, ssim, secrets = (defaultdict[str, list[float]](list) for _ in range(3))
     for row in results.rows:
         for trial in row.made:
@@ -78,26 +50,14 @@ def _quality(results: Results, pens: Pens) -> list[str]:
     plots.append(("Revealed picture against secret", "PSNR, dB", secrets))
     return [
         "<h2>Quality</h2>",
-        _paragraph(
-            "Means over the pictures that were made, from the saved 8-bit files, over RGB. Times are medians."
-        ),
-        _table(["Method", "Made", *(title for title, _ in _QUALITY_COLUMNS.values()), *titles], lines),
+        summaries.quality(results).to_html(),
         *map(_paragraph, results.notes),
         _grid((charts.boxes(*plot, pens) for plot in plots), "wide"),
     ]
 
 
-def _survival(row: Row, channel: str) -> str:
-    found = row.through(channel)
-    words = _number(found["recovery_rate"], ".0%")
-    if found["wrong"]:
-        return f"{words}, {found['wrong']} wrong (bit accuracy {found['bit_accuracy']:.4f})"
-    return words if found["secret_psnr"] is None else f"{words} at {found['secret_psnr']:.1f} dB"
-
-
 def _robustness(results: Results, pens: Pens) -> list[str]:
-    rows = [row for row in results.rows if row.through(UNTOUCHED)["recovery_rate"] is not None]
-    if not rows:
+    if not (rows := summaries.with_receiver(results)):
         return []
     families: dict[str, dict[float, str]] = defaultdict(dict)
     for channel in results.plan.channels:
@@ -115,14 +75,8 @@ def _robustness(results: Results, pens: Pens) -> list[str]:
             )
     return [
         "<h2>Robustness</h2>",
-        _paragraph(
-            "The share of photos whose secret came back: bytes exactly, a picture at the PSNR shown. "
-            "A refused photo counts as lost. Wrong means that other bytes were returned as the secret."
-        ),
-        _table(
-            ["Channel", *(row.method for row in rows)],
-            ([channel, *(_survival(row, channel) for row in rows)] for channel in results.plan.channels),
-        ),
+        summaries.robustness(results).to_html(),
+        *(f"<h3>{table.title}</h3>{table.to_html()}" for table in summaries.raw_bits(results)),
         charts.legend({row.method: pens[row.method] for row in rows}) if curves else "",
         _grid(curves),
     ]
@@ -134,17 +88,9 @@ def _detection(results: Results, pens: Pens) -> list[str]:
     for method, verdict in found:
         curves[verdict.detector].append((pens[method], verdict.detection.roc))
     return [
+        *(f"<h2>{table.title}</h2>{table.to_html()}" for table in summaries.linking(results)),
         "<h2>Detection</h2>",
-        _paragraph(
-            "The error is the mean of false alarms and misses: 0.5 is a coin toss, 0 is always caught. "
-            "Brackets are 95% intervals. A detector is never scored on a photo that it learned from. "
-            f"It passes its control if its error there is surely below {CONTROL_LIMIT}. "
-            f"The trained detectors need at least {LEAST_TO_LEARN} pictures."
-        ),
-        _table(
-            ["Method", "Detector", "Pairs", "Error", "AUC", "Control"],
-            ([method, *verdict.in_words()] for method, verdict in found),
-        ),
+        summaries.detection(results).to_html(),
         charts.legend(pens),
         _grid(
             charts.lines(f"ROC of {name}", "false alarms", "caught", curve) for name, curve in curves.items()
@@ -193,25 +139,37 @@ def _left_out(results: Results) -> list[str]:
     lines = [[photo, "all", reason] for photo, reason in results.skipped.items()]
     for row in results.rows:
         lines += [[photo, row.method, trial.error] for photo, trial in row.trials.items() if trial.error]
-    return ["<h2>Left out</h2>", _table(["File", "Method", "Why"], lines, "prose")] if lines else []
+    return (
+        ["<h2>Left out</h2>", Table("", ["File", "Method", "Why"], lines).to_html("prose")] if lines else []
+    )
+
+
+def _paper(results: Results) -> list[str]:
+    tables = (f"<h3>{escape(table.title)}</h3>{table.to_html()}" for table in results.paper_tables)
+    return [f"<h2>{escape(results.paper)}</h2>", *tables] if results.paper else []
+
+
+def _methods(results: Results, pens: Pens) -> list[str]:
+    examples = (part for row in results.rows for part in _example(row, pens[row.method]))
+    sections = (part for section in (_quality, _robustness, _detection) for part in section(results, pens))
+    return [*sections, "<h2>Examples</h2>", *examples]
 
 
 def to_html(results: Results) -> bytes:
     pens = {row.method: Pen.numbered(index) for index, row in enumerate(results.rows)}
     style = resources.files(__package__).joinpath("report.css").read_text(encoding="utf-8")
-    plan, count = results.plan, len(results.rows[0].trials)
+    plan, count = results.plan, results.photos
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>underpaint bench</title><style>{style}</style><h1>underpaint bench</h1>",
         _paragraph(f"Photos: {count}, as central squares of at most {plan.size} px. Seed: {plan.seed}."),
-        *_quality(results, pens),
-        *_robustness(results, pens),
-        *_detection(results, pens),
-        "<h2>Examples</h2>",
-        *(part for row in results.rows for part in _example(row, pens[row.method])),
+        f"<p>underpaint {escape(results.version)}: <code>{escape(results.command)}</code></p>",
+        *_paper(results),
+        *(_methods(results, pens) if results.rows else ()),
         *_left_out(results),
+        f"<h2>Tables as LaTeX</h2><details><summary>Show</summary><pre>{escape(summaries.to_latex(results))}</pre></details>",
         "</html>",
     ]
     return "\n".join(parts).encode()

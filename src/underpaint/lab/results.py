@@ -3,20 +3,31 @@
 import csv
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from underpaint.lab.detection import Verdict
+from underpaint.lab.linking import Linkage
 from underpaint.lab.plan import UNTOUCHED, Plan
+from underpaint.lab.tables import Table
 from underpaint.lab.trial import Trial
 from underpaint.metrics import recovery_rate
 
 _TRIAL_COLUMNS = ("bits_per_pixel", "psnr", "ssim", "seconds", "error")
-_OUTCOME_COLUMNS = ("recovered", "wrong", "bit_accuracy", "secret_psnr", "seconds")
+_OUTCOME_COLUMNS = (
+    "recovered",
+    "wrong",
+    "bit_accuracy",
+    "secret_psnr",
+    "secret_ssim",
+    "raw_bit_accuracy",
+    "seconds",
+)
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
@@ -46,21 +57,22 @@ class Row:
     verdicts: list[Verdict] = field(default_factory=list)
     scores: dict[str, float | None] = field(default_factory=dict)  # the optional metrics, by title
     example: Example | None = None
+    linkages: list[Linkage] = field(default_factory=list)
 
     @property
     def made(self) -> list[Trial]:
         return [trial for trial in self.trials.values() if not trial.error]
 
     def through(self, channel: str) -> dict[str, float | None]:
-        """A photo that gave no picture counts as a lost secret. The other means are over the pictures."""
+        """Over the pictures that were made. A refusal is no loss on the way."""
         outcomes = [trial.channels[channel] for trial in self.made if trial.channels]
-        lost = [False] * (len(self.trials) - len(self.made))
-        recovered = [outcome.recovered for outcome in outcomes] + lost
         return {
-            "recovery_rate": None if self.made and not outcomes else recovery_rate(recovered),
+            "recovery_rate": recovery_rate([outcome.recovered for outcome in outcomes]) if outcomes else None,
             "wrong": sum(outcome.wrong for outcome in outcomes),
             "bit_accuracy": mean(outcome.bit_accuracy for outcome in outcomes),
             "secret_psnr": mean(outcome.secret_psnr for outcome in outcomes),
+            "secret_ssim": mean(outcome.secret_ssim for outcome in outcomes),
+            "raw_bit_accuracy": mean(outcome.raw_bit_accuracy for outcome in outcomes),
             "reveal_seconds": _typical(outcome.seconds for outcome in outcomes),
         }
 
@@ -74,6 +86,8 @@ class Row:
             "psnr": mean(trial.psnr for trial in self.made),
             "ssim": mean(trial.ssim for trial in self.made),
             "secret_psnr": untouched["secret_psnr"],
+            "secret_ssim": untouched["secret_ssim"],
+            "raw_bit_accuracy": untouched["raw_bit_accuracy"],
             "hide_seconds": _typical(trial.seconds or 0 for trial in self.made),
             "reveal_seconds": untouched["reveal_seconds"],
             "metrics": self.scores,
@@ -86,6 +100,11 @@ class Results:
     rows: list[Row]
     skipped: dict[str, str]  # files that were left out, and why
     notes: list[str]  # what each optional metric rests on
+    photos: int
+    command: str  # that repeats the run
+    paper: str = ""
+    paper_tables: Sequence[Table] = ()
+    version: str = field(default_factory=lambda: metadata.version("underpaint"))
 
     def to_json(self) -> bytes:
         methods = [
@@ -93,11 +112,19 @@ class Results:
             | {
                 "channels": {channel: row.through(channel) for channel in self.plan.channels},
                 "detection": [asdict(verdict) | {"trusted": verdict.trusted} for verdict in row.verdicts],
+                "linkages": [asdict(linkage) | {"links": linkage.links} for linkage in row.linkages],
                 "trials": {photo: asdict(trial) for photo, trial in row.trials.items()},
             }
             for row in self.rows
         ]
-        fields = {"plan": asdict(self.plan), "methods": methods, "skipped": self.skipped, "notes": self.notes}
+        fields: dict[str, Any] = {
+            "plan": asdict(self.plan),
+            "methods": methods,
+            "skipped": self.skipped,
+            "notes": self.notes,
+        }
+        fields |= {"version": self.version, "command": self.command, "paper": self.paper}
+        fields["paper_tables"] = [asdict(table) for table in self.paper_tables]
         return json.dumps(fields, allow_nan=False).encode()
 
     def to_csv(self) -> bytes:

@@ -1,6 +1,7 @@
 """A run's folder. Every trial is saved as it ends, so a stopped run carries on."""
 
 import hashlib
+import io
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -17,7 +18,7 @@ from underpaint.progress import tracked
 from underpaint.support.files import make_folder, read_file, write_file
 from underpaint.support.text import escaped
 
-RESULTS, TABLE, REPORT = "results.json", "results.csv", "report.html"
+RESULTS, TABLE, REPORT, LATEX = "results.json", "results.csv", "report.html", "tables.tex"
 _SETTINGS = "settings.json"
 _MAX_RECORD_BYTES = 1 << 22
 
@@ -62,9 +63,11 @@ def central_square(path: Path, size: int) -> Image.Image:
 class Store:
     def __init__(self, folder: Path, plan: Plan) -> None:
         self.folder, self.plan = make_folder(folder), plan
-        settings, wanted = folder / _SETTINGS, json.dumps(asdict(plan)).encode()
+        self.suffix = "jpg" if plan.jpeg_quality else "png"
+        given = {name: value for name, value in asdict(plan).items() if value is not None}
+        settings, wanted = folder / _SETTINGS, json.dumps(given).encode()
         if not settings.exists():
-            for name in RESULTS, TABLE, REPORT, "covers", "trials":
+            for name in RESULTS, TABLE, REPORT, LATEX, "covers", "trials":
                 if (folder / name).exists():
                     raise BadInputError(f"{folder / name} already exists; choose another folder")
             write_file(settings, wanted)
@@ -88,16 +91,24 @@ class Store:
             if identity in covers:
                 skipped[name] = f"it is the same picture as {covers[identity].name}"
                 continue
-            covers[identity] = cover = Cover(name, identity, self.folder / "covers" / f"{identity}.png")
+            covers[identity] = cover = Cover(
+                name, identity, self.folder / "covers" / f"{identity}.{self.suffix}"
+            )
             if not cover.path.exists():
                 make_folder(cover.path.parent)
-                write_file(cover.path, format_named("png").encode(square))
+                write_file(cover.path, self._encode(square))
         if not covers:
             raise BadInputError(f"none of the photos can be used; {names[0]}: {skipped[names[0]]}")
         return list(covers.values()), dict(sorted(skipped.items()))
 
+    def _encode(self, square: Image.Image) -> bytes:
+        if not self.plan.jpeg_quality:
+            return format_named("png").encode(square)
+        square.save(file := io.BytesIO(), "JPEG", quality=self.plan.jpeg_quality)
+        return file.getvalue()
+
     def picture(self, label: str, cover: Cover) -> Path:
-        return self.folder / "trials" / quote(label, safe="@") / f"{cover.identity}.png"
+        return self.folder / "trials" / quote(label, safe="@+") / f"{cover.identity}.{self.suffix}"
 
     def save_picture(self, label: str, cover: Cover, data: bytes) -> Path:
         make_folder((path := self.picture(label, cover)).parent)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image
@@ -12,7 +12,7 @@ from underpaint.channels import Channel
 from underpaint.errors import BadInputError, DoesNotFitError, NothingFoundError, UnderpaintError
 from underpaint.lab.embedding import Embedded, alone, embed
 from underpaint.lab.plan import UNTOUCHED, Plan, Subject
-from underpaint.methods.base import Method
+from underpaint.lab.raw_bits import RawBits
 from underpaint.pictures import read_picture
 from underpaint.support.text import escaped
 
@@ -26,6 +26,8 @@ class Outcome:
     bit_accuracy: float | None = None
     secret_psnr: float | None = None
     seconds: float = 0
+    secret_ssim: float | None = None
+    raw_bit_accuracy: float | None = None  # before error correction
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,11 @@ def _cpu_seconds() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
-def _receive(method: Method, sent: Embedded, arrived: bytes | Image.Image, cover: Image.Image) -> Outcome:
-    reference = cover if "cover" in method.receiver_needs else None
+def _receive(subject: Subject, sent: Embedded, arrived: bytes | Image.Image, cover: Image.Image) -> Outcome:
+    method = subject.method
+    assert method is not None
+    shares_repainted = subject.repaints and getattr(method, "receiver_needs_own_cover", True)
+    reference = cover if "cover" in method.receiver_needs or shares_repainted else None
     started = _cpu_seconds()
     try:
         found = api.reveal(arrived, passphrase=sent.key, method=method, cover=reference)
@@ -60,24 +65,28 @@ def _receive(method: Method, sent: Embedded, arrived: bytes | Image.Image, cover
     if found is None:
         return Outcome(False, seconds=seconds)
     revealed = found.image.resize(sent.secret.size, Image.Resampling.LANCZOS)
-    return Outcome(True, secret_psnr=min(metrics.psnr(sent.secret, revealed), MAX_PSNR), seconds=seconds)
+    closeness = min(metrics.psnr(sent.secret, revealed), MAX_PSNR)
+    return Outcome(
+        True, secret_psnr=closeness, seconds=seconds, secret_ssim=metrics.ssim(sent.secret, revealed)
+    )
 
 
-def _measure(
-    subject: Subject, plan: Plan, cover: Image.Image, other: Image.Image, seed: int
-) -> tuple[Trial, bytes]:
-    generated = subject.generates
-    if generated:
+def _measure(subject: Subject, plan: Plan, file: bytes, other: Image.Image, seed: int) -> tuple[Trial, bytes]:
+    cover, generated = read_picture(file), subject.generates and not subject.repaints
+    if subject.generates:
         cover = cover.resize((plan.size, plan.size))
     started = _cpu_seconds()
-    sent = embed(subject, cover, other, np.random.default_rng([plan.seed, seed]))
+    sent = embed(subject, plan, file, other, np.random.default_rng([plan.seed, seed, *[4] * subject.one_key]))
     seconds, saved = _cpu_seconds() - started, read_picture(sent.data)
-    outcomes = {}
-    if subject.method:
+    outcomes, raw = {}, RawBits()
+    if subject.method and not subject.one_key:
         for channel in plan.channels:
             noise = np.random.default_rng([plan.seed, seed, 1])
             arrived = sent.data if channel == UNTOUCHED else Channel.parse(channel).apply(saved, noise)
-            outcomes[channel] = _receive(subject.method, sent, arrived, cover)
+            with raw.listening():
+                outcome = _receive(subject, sent, arrived, cover)
+            coded = isinstance(sent.secret, bytes)
+            outcomes[channel] = replace(outcome, raw_bit_accuracy=raw.accuracy() if coded else None)
     trial = Trial(
         bits_per_pixel=metrics.bits_per_pixel(sent.byte_count, saved.size),
         psnr=None if generated else min(metrics.psnr(cover, saved), MAX_PSNR),
@@ -92,7 +101,7 @@ def run_trial(subject: Subject, plan: Plan, cover: bytes, other: bytes, seed: in
     """The measurements and the picture's file. `other` is the secret of a method that carries a picture."""
     try:
         with alone():
-            return _measure(subject, plan, read_picture(cover), read_picture(other), seed)
+            return _measure(subject, plan, cover, read_picture(other), seed)
     except UnderpaintError as error:
         return Trial(escaped(str(error)) or "refused", refused=isinstance(error, DoesNotFitError)), b""
     except Exception as error:  # a method under test may fail in any way, and that is a result

@@ -3,16 +3,26 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import replace
+from itertools import product
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from PIL import Image
 
 from underpaint.carriers.diffusion.angles import Angles
 from underpaint.channels import Channel
-from underpaint.errors import BadInputError, NothingFoundError, UnderpaintError, needs_neural_extra
+from underpaint.errors import (
+    BadInputError,
+    NothingFoundError,
+    OtherWeightsError,
+    Remedy,
+    UnderpaintError,
+    needs_neural_extra,
+)
 from underpaint.methods.base import Capacity, Hidden, Options
 from underpaint.methods.digital import PackingMethod, secret_bytes
+from underpaint.neural import hub
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import TAG_BYTES
 from underpaint.pictures import FORMATS, Photo, read_photo, read_picture
@@ -24,6 +34,10 @@ if TYPE_CHECKING:
 DEFAULT_SIZE = 512, 512
 SIDE_STEP = 64
 _SIDES = range(256, 1024 + 1, SIDE_STEP)
+_SHIPPED_SCENE = (
+    "This picture shows one of a few scenes that ship with underpaint, and they can be recognised. "
+    "To repaint a photo of your own, give it as the cover (--cover)."
+)
 _PIXELS_PER_VALUE = 16  # four latent values for each 8x8 pixels
 
 
@@ -39,21 +53,46 @@ def choice_of(key: Key) -> int:
     return int(key.derive("prior").words(1)[0])
 
 
-def _size_like(photo: Image.Image) -> tuple[int, int]:
-    stretch = (photo.width / photo.height) ** 0.5
+def _size_for(shape: float) -> tuple[int, int]:
+    """With about the default's area. `shape` is the width over the height."""
     width, height = (
-        min(_SIDES, key=lambda side: abs(side - DEFAULT_SIZE[0] * x)) for x in (stretch, 1 / stretch)
+        min(_SIDES, key=lambda side: abs(side - DEFAULT_SIZE[0] * x)) for x in (shape**0.5, shape**-0.5)
     )
     return width, height
+
+
+_USUAL_SIZES = sorted({_size_for(1.02**power) for power in range(-80, 81)})
+
+
+def sizes_like(size: tuple[int, int], *, unusual: bool = False) -> list[tuple[int, int]]:
+    """The sizes that a picture may have been made at, its own first. An `unusual` one was asked for."""
+    width, height = size
+    known = product(_SIDES, _SIDES) if unusual else _USUAL_SIZES
+    alike = [(w, h) for w, h in known if abs(w * height - h * width) <= 1.5 * max(w, h)]
+    return list(filter(can_generate, dict.fromkeys([size, *alike])))
+
+
+def other_weights(options: Options) -> BadInputError:
+    if not options.backbone:
+        return OtherWeightsError()
+    return BadInputError(
+        f"this picture was made with another model than {options.backbone} is now, or with other weights",
+        remedies=[Remedy("name the sender's copy of the model", supply="backbone")],
+    )
 
 
 class GeneratedMethod(PackingMethod):
     generates = needs_networks = survives_sharing = True
     formats = FORMATS
-    more_room = "use a larger --size"
+    downloads = (hub.AUTOENCODER,)
     default_channels: ClassVar[tuple[str, ...]]
     takes_references: ClassVar[bool]
+    receiver_needs_own_cover: ClassVar[bool] = True  # the photo that was given as the cover
     repainting: ClassVar[Angles]
+
+    @classmethod
+    def description(cls) -> dict[str, Any]:
+        return super().description() | {"receiver_needs_own_cover": cls.receiver_needs_own_cover}
 
     @abstractmethod
     def sealed_bits(self, size: tuple[int, int]) -> float:
@@ -63,14 +102,17 @@ class GeneratedMethod(PackingMethod):
         return int(self.sealed_bits(size)) // 8 - TAG_BYTES
 
     def blank(self, options: Options) -> Photo:
-        size = options.size or (_size_like(options.cover) if options.cover else DEFAULT_SIZE)
+        size = options.size or (
+            _size_for(options.cover.width / options.cover.height) if options.cover else DEFAULT_SIZE
+        )
         self.check_size(size)
         return read_photo(Image.new("RGB", size))
 
     def check_size(self, size: tuple[int, int]) -> None:
         if not can_generate(size):
             raise BadInputError(
-                f"--size takes sides from {_SIDES[0]} to {_SIDES[-1]} that are multiples of {SIDE_STEP}"
+                f"a size has sides from {_SIDES[0]} to {_SIDES[-1]} that are multiples of {SIDE_STEP}",
+                about="size",
             )
 
     def channels(self, options: Options) -> tuple[Channel, ...]:
@@ -78,8 +120,14 @@ class GeneratedMethod(PackingMethod):
 
     def capacity(self, cover: Photo, options: Options) -> Capacity:
         if options.survive:
-            raise BadInputError(f"{self.name} has one capacity for each size; only hide takes --survive")
+            raise BadInputError(
+                f"{self.name} has one capacity for each size, and only hide takes a channel to survive",
+                about="survive",
+            )
         return Capacity(self.name, secret_bytes(self.room(cover.image.size)), self.default_channels)
+
+    def quick_capacity(self, cover: Photo, options: Options) -> Capacity:
+        return GeneratedMethod.capacity(self, cover, replace(options, survive=()))
 
     @contextmanager
     def running(self, options: Options) -> Iterator["Backbone"]:
@@ -104,14 +152,17 @@ class GeneratedMethod(PackingMethod):
         self, attempts: Iterable[bytes], options: Options, reads_back: Callable[[Image.Image], bool]
     ) -> Hidden:
         """`attempts` are finished files, made only as they are needed."""
+        notes = () if options.cover or options.style or options.backbone else (_SHIPPED_SCENE,)
         for data in attempts:
             if (lost := self._first_loss(data, options, reads_back)) is None:
-                return Hidden(data, self.name, None, tuple(each.name for each in self.channels(options)))
-        photos = ", a photo with more texture" if options.cover or options.style else ""
-        raise UnderpaintError(
-            f"the secret did not come back after the channel {lost}; use a shorter secret{photos}, "
-            "a larger --size or a milder --survive"
-        )
+                survives = tuple(each.name for each in self.channels(options))
+                return Hidden(data, self.name, None, survives, notes=notes)
+        remedies = [Remedy("use a shorter secret"), Remedy("make a larger picture", supply="size")]
+        if options.cover:
+            remedies.append(Remedy("repaint a photo with more texture", supply="cover"))
+        if options.survive:
+            remedies.append(Remedy("ask for a milder channel", supply="survive"))
+        raise UnderpaintError(f"the secret did not come back after the channel {lost}", remedies=remedies)
 
     def _first_loss(
         self, data: bytes, options: Options, reads_back: Callable[[Image.Image], bool]

@@ -14,6 +14,7 @@ from underpaint.errors import (
     DoesNotFitError,
     NothingFoundError,
     OtherWeightsError,
+    Remedy,
     needs_neural_extra,
 )
 from underpaint.methods.base import Capacity, Hidden, Method, Options, finds
@@ -29,7 +30,7 @@ from underpaint.pictures import (
     digest,
     format_named,
     read_picture,
-    to_srgb,
+    to_rgb,
     with_samples,
 )
 from underpaint.support.arrays import Bytes
@@ -43,11 +44,7 @@ _REVEALED_NAME = "secret.png"
 
 
 def _samples(image: Image.Image) -> Bytes:
-    return colour_samples(_in_colour(image)).reshape(-1)
-
-
-def _in_colour(cover: Image.Image) -> Image.Image:
-    return cover if cover.mode.startswith("RGB") else to_srgb(cover)
+    return colour_samples(to_rgb(image)).reshape(-1)
 
 
 class PictureInPictureMethod(Method):
@@ -72,13 +69,16 @@ class PictureInPictureMethod(Method):
     def hide(
         self, secret: Secret, cover: Photo, key: Key, output: FileFormat, options: Options, *, fit: bool
     ) -> Hidden:
-        background = _in_colour(cover.image)
+        background = to_rgb(cover.image)
         self.check_lossless(output, background)
         self._check_cover(background)
         picture, refit = self._sized(secret, background.size, fit)
         weights = self.load(options.weights)
         if weights.key_image and weights.key_image != (options.key_image and digest(options.key_image).hex()):
-            raise BadInputError(f"{options.weights} was fitted to a key image; pass that one as --key-image")
+            raise BadInputError(
+                f"{options.weights} was fitted to a key image",
+                remedies=[Remedy("name that one", supply="key_image")],
+            )
         from underpaint.carriers.analog.inference import encode
 
         nonce, bound = fresh_nonce(), self._bind(key, cover.image, options.key_image)
@@ -156,11 +156,12 @@ class PictureInPictureMethod(Method):
         if too_large and not fit:
             raise DoesNotFitError(
                 f"the secret is {original.image.width}x{original.image.height} and the cover holds "
-                f"{size[0]}x{size[1]}; pass --fit to shrink it, or use a larger cover"
+                f"{size[0]}x{size[1]}",
+                remedies=[Remedy("shrink it", {"fit": True}), Remedy("use a larger cover", supply="cover")],
             )
         picture, lossy = flat_picture(original, self.name, fit)
         if too_large:
             scale = (size[0] * size[1] / (picture.width * picture.height)) ** 0.5
             width, height = (min(max(int(side * scale), 1), size[0] * size[1]) for side in picture.size)
             picture = picture.resize((width, height), Image.Resampling.LANCZOS)
-        return picture, Refit(original.image.size, picture.size) if too_large or lossy else None
+        return picture, Refit.of_flat(original, picture.size) if too_large or lossy else None

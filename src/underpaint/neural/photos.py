@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from underpaint.errors import BadInputError
-from underpaint.pictures import as_seen, read_picture
+from underpaint.pictures import as_seen, read_picture, without_inferred_profile
 
 
 def to_batch(pictures: Sequence[Image.Image]) -> Tensor:
@@ -28,6 +28,11 @@ def opaque_photo(path: Path) -> Image.Image | None:
         return as_seen(read_picture(path))
     except BadInputError:
         return None
+
+
+def shared_photo(path: Path) -> Image.Image:
+    """A photo that the receiver holds too. How its colours are read is part of the format."""
+    return as_seen(without_inferred_profile(read_picture(path)))
 
 
 def squares(paths: Sequence[Path], side: int) -> Tensor:

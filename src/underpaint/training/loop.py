@@ -14,7 +14,7 @@ from accelerate import Accelerator
 from underpaint.errors import BadInputError, UnderpaintError
 from underpaint.neural.weights import channels_last
 from underpaint.pictures import digest, read_picture
-from underpaint.support.files import make_folder, write_file
+from underpaint.support.files import check_writable, make_folder, write_file
 from underpaint.training import checkpoint
 from underpaint.training.photos import PhotoSet
 from underpaint.training.recipe import Recipe
@@ -50,9 +50,20 @@ def _validate(recipe: Recipe) -> dict[str, float]:
     return figures
 
 
+def _write_references(settings: Settings, device: torch.device, report: Callable[[Progress], None]) -> Path:
+    from underpaint.training.latent.references import encode_references
+
+    check_writable(weights := make_folder(settings.output) / "references.safetensors", force=False)
+    write_file(weights, encode_references(settings.photos, device).to_file({})["references"])
+    report(Progress(0, 0, 1, {}, weights))
+    return weights
+
+
 def train(settings: Settings, report: Callable[[Progress], None] = lambda progress: None) -> Path:
     """Train, or carry on from the checkpoint in the output folder. Returns the weights file."""
     accelerator = Accelerator()
+    if settings.recipe == "references":
+        return _write_references(settings, accelerator.device, report)
     photos = PhotoSet(settings.photos)
     key_image = read_picture(settings.key_image) if settings.key_image else None
     torch.manual_seed(settings.seed)
@@ -70,10 +81,12 @@ def train(settings: Settings, report: Callable[[Progress], None] = lambda progre
         "key_image": key_image and digest(key_image).hex(),
         "start_from": settings.start_from and settings.start_from.name,
     }
+    if settings.depths:
+        run["depths"] = list(settings.depths)
     if settings.recipe in DETECTOR_RECIPES:
         run |= {"method": settings.method, "payload": settings.payload}
     saved = make_folder(settings.output) / "checkpoint.safetensors"
-    weights = settings.output / f"{settings.recipe}.safetensors"
+    weights = settings.output / f"{settings.recipe.removesuffix('-tuning')}.safetensors"
     if weights.exists() and not saved.exists():
         raise BadInputError(f"{weights} already exists; choose another folder")
     position = checkpoint.resume(saved, run, recipe, optimiser)

@@ -7,9 +7,9 @@ from pathlib import Path
 from underpaint.errors import BadInputError
 
 HIDING_RECIPES = ("unet", "digdh", "ddh", "udh", "digdh-plain", "unet-plain")
-LATENT_RECIPES = ("denoiser", "encoder", "restorer", "ris-moe", "cacm")
+LATENT_RECIPES = ("denoiser", "encoder", "restorer", "ris-moe", "restorer-tuning", "cacm")
 DETECTOR_RECIPES = ("xunet", "srnet", "siastegnet", "di-mlp", "ns-dser", "spam")
-RECIPES = HIDING_RECIPES + LATENT_RECIPES + DETECTOR_RECIPES
+RECIPES = HIDING_RECIPES + LATENT_RECIPES + ("references",) + DETECTOR_RECIPES
 PRESETS = ("small", "paper")
 
 
@@ -27,6 +27,7 @@ class Settings:
     start_from: Path | None = None  # a file; for a latent recipe, a folder
     method: str = "robust"  # what a detector learns to find
     payload: float | None = None  # in bits per pixel, for a detector
+    depths: Sequence[int] | None = None  # blocks at each level, for the denoiser and the encoder
 
     def __post_init__(self) -> None:
         for name, value, choices in ("recipe", self.recipe, RECIPES), ("preset", self.preset, PRESETS):
@@ -44,6 +45,10 @@ class Settings:
             raise BadInputError(
                 f"--method and --payload are for the detectors: {', '.join(DETECTOR_RECIPES)}"
             )
+        if self.depths and (self.recipe not in ("denoiser", "encoder") or min(self.depths) < 1):
+            raise BadInputError("--depths is for denoiser and encoder, and takes at least 1 for each level")
+        if self.widths and self.recipe in ("restorer-tuning", "references"):
+            raise BadInputError(f"{self.recipe} takes no --widths")
         continues = self.recipe in ("unet", "digdh") and not self.widths and self.preset == "small"
         if self.start_from and not continues and self.recipe not in LATENT_RECIPES:
             raise BadInputError("--weights continues unet or digdh at the size that the file has")

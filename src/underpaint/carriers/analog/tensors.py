@@ -10,12 +10,12 @@ from torch import Tensor
 from underpaint.carriers.analog.coder import KEY_TILE
 from underpaint.carriers.analog.link import Modem, Plan, channel_rms, to_levels
 from underpaint.neural.photos import to_batch
-from underpaint.pictures import as_seen
+from underpaint.pictures import as_seen, without_inferred_profile
 from underpaint.support.arrays import Floats
 
 
 def to_key_tile(key_image: Image.Image) -> Tensor:
-    return to_batch([as_seen(key_image).resize((KEY_TILE, KEY_TILE))]).float()
+    return to_batch([as_seen(without_inferred_profile(key_image)).resize((KEY_TILE, KEY_TILE))]).float()
 
 
 def per_channel(values: Sequence[Floats], device: torch.device | None = None) -> Tensor:

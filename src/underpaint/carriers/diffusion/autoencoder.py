@@ -10,12 +10,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from underpaint.errors import BadInputError
+from underpaint.neural import hub
 from underpaint.neural.devices import quickest_dtype
-from underpaint.neural.hub import fetch
 from underpaint.progress import tracked
 
-MODEL = "stabilityai/sd-vae-ft-mse"
 LATENT_CHANNELS = 4
 PIXELS_PER_LATENT = 8
 _FILE = "diffusion_pytorch_model.safetensors"
@@ -103,8 +101,5 @@ class Autoencoder:
 
 @cache
 def load_autoencoder(device: torch.device) -> Autoencoder:
-    path = fetch(MODEL, [_FILE]) / _FILE
-    try:
-        return Autoencoder(safetensors.torch.load_file(path), device, quickest_dtype(device))
-    except safetensors.SafetensorError as error:
-        raise BadInputError(f"{path} is damaged; delete it and try again") from error
+    tensors = safetensors.torch.load_file(hub.AUTOENCODER.fetch() / _FILE)
+    return Autoencoder(tensors, device, quickest_dtype(device))

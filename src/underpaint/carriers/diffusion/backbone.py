@@ -1,13 +1,19 @@
 """One interface over a latent diffusion model."""
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from pathlib import Path
 
 import torch
 from PIL import Image
 from torch import Tensor
 
-from underpaint.carriers.diffusion.autoencoder import LATENT_CHANNELS, PIXELS_PER_LATENT, load_autoencoder
+from underpaint.carriers.diffusion.autoencoder import (
+    LATENT_CHANNELS,
+    PIXELS_PER_LATENT,
+    Autoencoder,
+    load_autoencoder,
+)
 from underpaint.carriers.diffusion.encoder import Encoder
 from underpaint.carriers.diffusion.restorer import Restorer
 from underpaint.carriers.diffusion.sampler import Trajectory
@@ -28,10 +34,17 @@ def picture_size(latents: Tensor) -> tuple[int, int]:
     return latents.shape[3] * PIXELS_PER_LATENT, latents.shape[2] * PIXELS_PER_LATENT
 
 
+@lru_cache(maxsize=1)
+def _encoded(autoencoder: Autoencoder, pixels: bytes, size: tuple[int, int], device: torch.device) -> Tensor:
+    """It takes seconds, and each try and each reading of one cover needs it."""
+    return autoencoder.encode(to_batch([Image.frombytes("RGB", size, pixels)]).to(device).float())
+
+
 class Backbone(ABC):
     """Every backbone has Stable Diffusion's latent space, and so one autoencoder serves all."""
 
     fingerprint = b""  # of any bundled weights that decide its pictures
+    checkpoint = b""  # the same, of someone else's model
 
     def __init__(self, weights: Path | None, device: torch.device) -> None:
         self.weights, self.device = weights, device
@@ -39,13 +52,18 @@ class Backbone(ABC):
     @abstractmethod
     def trajectory(self, condition: Condition, size: tuple[int, int]) -> Trajectory: ...
 
+    def repainting(self, photo: Image.Image, size: tuple[int, int]) -> Trajectory:
+        """From this photo, steered by nothing, so that it can be retraced without the photo."""
+        raise NotImplementedError
+
     def lookalikes(self, latents: Tensor) -> list[int]:
         """The shipped reference that these latents seem to be repainted from, if there is one."""
         return []
 
-    def weights_name(self, network: Network, key: Key) -> bytes:
+    def weights_name(self, network: Network, key: Key, *, names_checkpoint: bool = True) -> bytes:
         """What a header calls a method's network together with this backbone."""
-        return key.derive("weights", network.fingerprint + self.fingerprint).material[:2]
+        named = network.fingerprint + self.fingerprint + (self.checkpoint if names_checkpoint else b"")
+        return key.derive("weights", named).material[:2]
 
     def generate(self, noise: Tensor, condition: Condition) -> Tensor:
         return self.trajectory(condition, picture_size(noise)).sample(noise)
@@ -59,7 +77,8 @@ class Backbone(ABC):
 
     def encode(self, photo: Image.Image) -> Tensor:
         """The latent that paints this photo best."""
-        return load_autoencoder(self.device).encode(self.planes(photo))
+        seen = as_seen(photo).convert("RGB")
+        return _encoded(load_autoencoder(self.device), seen.tobytes(), seen.size, self.device)
 
     def receive(self, picture: Image.Image) -> Tensor:
         """The latent that this picture was painted from, whatever has happened to it since."""

@@ -1,6 +1,7 @@
 """The backbone that ships. Its denoiser is too small to compose a picture, so it repaints a photo."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -13,7 +14,7 @@ from underpaint.carriers.diffusion.backbone import Backbone, Condition, latent_s
 from underpaint.carriers.diffusion.denoiser import Denoiser
 from underpaint.carriers.diffusion.references import Reference, References
 from underpaint.carriers.diffusion.sampler import Level, PartWay, Predictor, from_v_prediction
-from underpaint.errors import BadInputError
+from underpaint.errors import BadInputError, Remedy
 
 _ANGLE_PER_STEP = 0.05
 _REPAINTED = 0.7  # as a cosine
@@ -29,7 +30,10 @@ class BundledBackbone(Backbone):
 
     def trajectory(self, condition: Condition, size: tuple[int, int]) -> PartWay:
         if isinstance(condition, str):
-            raise BadInputError("the bundled model reads no prompt; name one that does with --backbone")
+            raise BadInputError(
+                "the bundled model reads no prompt",
+                remedies=[Remedy("name one that does", supply="backbone")],
+            )
         if condition is None:
             return PartWay(
                 self._predictor(torch.zeros(1, vit.FEATURES, device=self.device)), self.levels, None
@@ -40,6 +44,10 @@ class BundledBackbone(Backbone):
         else:
             reference = self.references.view(condition, *latent_shape(size)[2:])
         return PartWay(self._predictor(reference.embedding), self.levels, reference.latents)
+
+    def repainting(self, photo: Image.Image, size: tuple[int, int]) -> PartWay:
+        latents = self.encode(ImageOps.fit(photo, size, Image.Resampling.LANCZOS))
+        return replace(self.trajectory(None, size), reference=latents)
 
     def lookalikes(self, latents: Tensor) -> list[int]:
         likeness, choice = self.references.nearest(latents)

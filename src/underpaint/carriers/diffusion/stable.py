@@ -20,55 +20,68 @@ from underpaint.carriers.diffusion.sampler import (
     from_v_prediction,
     guided,
 )
-from underpaint.errors import BadInputError
-from underpaint.neural.hub import fetch
+from underpaint.errors import BadInputError, Remedy
+from underpaint.neural.hub import fetch, file_hash
 
 STEPS = 50
 PROMPT_GUIDANCE, PRIOR_GUIDANCE = 7.5, 3.0  # each paper's
 _PREDICTIONS = {"epsilon": from_noise_prediction, "v_prediction": from_v_prediction}
 _DESCRIPTIONS = ["model_index.json", "scheduler/scheduler_config.json", "unet/config.json"]
-_FILES = [
-    "unet/diffusion_pytorch_model.safetensors",
-    "text_encoder/config.json",
-    "text_encoder/model.safetensors",
-    "tokenizer/*",
-]
+_UNET, _TEXT_ENCODER = "unet/diffusion_pytorch_model", "text_encoder/model"
 _ADAPTER = "h94/IP-Adapter"
-_ADAPTER_FILES = [
-    "models/ip-adapter_sd15.safetensors",
-    "models/image_encoder/config.json",
-    "models/image_encoder/model.safetensors",
-]
+_ADAPTER_WEIGHTS = "models/ip-adapter_sd15.safetensors", "models/image_encoder/model.safetensors"
+ADAPTED_WIDTH = 768  # of the text embeddings of Stable Diffusion 1.x, which IP-Adapter was made for
 _REFERENCE_SIDE = 32  # in latents
 
 
-def _check(name: str) -> None:
+def _check(name: str, adapted: bool) -> None:
     """Before gigabytes are fetched."""
-    folder = fetch(name, _DESCRIPTIONS)
-    index, schedule, unet = (json.loads((folder / file).read_bytes()) for file in _DESCRIPTIONS)
+    index, schedule, unet = (json.loads(fetch(name, file).read_bytes()) for file in _DESCRIPTIONS)
     if (
         index["_class_name"] != "StableDiffusionPipeline"
         or unet["in_channels"] != LATENT_CHANNELS
         or schedule.get("prediction_type", "epsilon") not in _PREDICTIONS
     ):
         raise ValueError("it is another kind of model")
+    if adapted and unet["cross_attention_dim"] != ADAPTED_WIDTH:
+        raise BadInputError(
+            f"this method steers through IP-Adapter, which fits Stable Diffusion 1.x and not {name}",
+            remedies=[Remedy("use version 1.5", {"backbone": "stable-diffusion-v1-5/stable-diffusion-v1-5"})],
+            about="backbone",
+        )
+
+
+def _tokenizer_folder(name: str) -> Path:
+    fetch(name, "tokenizer/special_tokens_map.json", "tokenizer/tokenizer_config.json")
+    if fetch(name, "tokenizer/vocab.json", "tokenizer/tokenizer.json").name == "vocab.json":
+        fetch(name, "tokenizer/merges.txt")
+    return fetch(name, "tokenizer/tokenizer_config.json").parent
+
+
+def _from_file(kind: Any, path: Path) -> Any:
+    variant = "fp16" if ".fp16." in path.name else None
+    return kind.from_pretrained(path.parent, use_safetensors=True, variant=variant).float()
 
 
 @lru_cache(maxsize=1)
-def _pipeline(name: str, device: torch.device, adapted: bool) -> Any:
+def _pipeline(name: str, device: torch.device, adapted: bool) -> tuple[Any, bytes]:
+    """With a hash of its weights."""
     try:
-        _check(name)
-        folder = fetch(name, _DESCRIPTIONS + _FILES)
+        _check(name, adapted)
+        tokenizer, _ = _tokenizer_folder(name), fetch(name, "text_encoder/config.json")
+        weights = [
+            fetch(name, f"{part}.safetensors", f"{part}.fp16.safetensors") for part in (_TEXT_ENCODER, _UNET)
+        ]
         from diffusers import DDIMScheduler, StableDiffusionPipeline, UNet2DConditionModel
         from transformers import CLIPTextModel, CLIPTokenizer
 
         # Part by part, so that nothing in the checkpoint chooses what code runs or gets unpickled.
-        schedule = DDIMScheduler.load_config(folder / "scheduler")
+        schedule = DDIMScheduler.load_config(fetch(name, _DESCRIPTIONS[1]).parent)
         pipeline: Any = StableDiffusionPipeline(
             vae=None,
-            text_encoder=CLIPTextModel.from_pretrained(folder / "text_encoder", use_safetensors=True),
-            tokenizer=CLIPTokenizer.from_pretrained(folder / "tokenizer"),
-            unet=UNet2DConditionModel.from_pretrained(folder / "unet", use_safetensors=True),
+            text_encoder=_from_file(CLIPTextModel, weights[0]),
+            tokenizer=CLIPTokenizer.from_pretrained(tokenizer),
+            unet=_from_file(UNet2DConditionModel, weights[1]),
             scheduler=DDIMScheduler.from_config(schedule, set_alpha_to_one=False, clip_sample=False),
             safety_checker=None,
             feature_extractor=None,
@@ -78,16 +91,16 @@ def _pipeline(name: str, device: torch.device, adapted: bool) -> Any:
         reason = str(error).partition("\n")[0]
         raise BadInputError(f"{name} is not a Stable Diffusion 1.x or 2.x checkpoint: {reason}") from error
     if adapted:
-        adapter = Path(_ADAPTER_FILES[0])
+        fetch(_ADAPTER, "models/image_encoder/config.json")
+        weights += [fetch(_ADAPTER, file) for file in _ADAPTER_WEIGHTS]
+        adapter = weights[-2]
         try:
-            pipeline.load_ip_adapter(str(fetch(_ADAPTER, _ADAPTER_FILES)), str(adapter.parent), adapter.name)
+            pipeline.load_ip_adapter(str(adapter.parents[1]), adapter.parent.name, adapter.name)
         except (ValueError, RuntimeError) as error:
-            raise BadInputError(
-                f"IP-Adapter fits Stable Diffusion 1.x, and {name} does not take it"
-            ) from error
+            raise BadInputError(f"{name} does not take IP-Adapter") from error
     for network in filter(None, (pipeline.text_encoder, pipeline.unet, pipeline.image_encoder)):
         network.float().to(device)
-    return pipeline
+    return pipeline, b"".join(file_hash(path)[:8] for path in weights)
 
 
 class StableBackbone(Backbone):
@@ -95,7 +108,7 @@ class StableBackbone(Backbone):
 
     def __init__(self, name: str, weights: Path | None, device: torch.device, *, adapted: bool) -> None:
         super().__init__(weights, device)
-        self._pipeline, self._adapted = _pipeline(name, device, adapted), adapted
+        (self._pipeline, self.checkpoint), self._adapted = _pipeline(name, device, adapted), adapted
         scheduler = self._pipeline.scheduler
         scheduler.set_timesteps(STEPS)
         self._to_clean = _PREDICTIONS[scheduler.config.prediction_type]

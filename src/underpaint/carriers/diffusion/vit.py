@@ -6,9 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from underpaint.neural.hub import fetch
+from underpaint.neural import hub
 
-MODEL = "facebook/dinov2-small"
 FEATURES = 384
 _SIDE = 224
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -16,7 +15,7 @@ _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 @cache
 def _model(device: torch.device) -> nn.Module:
-    folder = fetch(MODEL, ["config.json", "model.safetensors"])
+    folder = hub.VIT.fetch()
     from transformers import Dinov2Model
 
     model: nn.Module = Dinov2Model.from_pretrained(folder, use_safetensors=True, dtype=torch.float32)

@@ -13,6 +13,7 @@ class Digdh(PictureInPictureMethod):
     name = "digdh"
     title = "We both have the photo"
     summary = "Hides a picture in the difference from a photo that the receiver has too."
+    paper = '"DIGDH: A Novel Framework of Difference Image Grafting Deep Hiding for Image Data Hiding"'
     options = frozenset({"cover", "key_image", "weights"})
     receiver_needs = ("cover",)
     keyed = True

@@ -1,50 +1,118 @@
 """`prompt-free`: the secret becomes the noise that a new picture grows from (Cai et al.)."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from underpaint.carriers.diffusion.angles import CARRYING
-from underpaint.errors import BadInputError, NothingFoundError, UnreadableError
-from underpaint.methods.base import Hidden, Options
-from underpaint.methods.digital import Embedder, NoRoomError
-from underpaint.methods.generated import DEFAULT_SIZE, GeneratedMethod, can_generate, value_count
+from underpaint.errors import BadInputError, NothingFoundError, Remedy, UnreadableError
+from underpaint.methods.base import Capacity, Hidden, Options, finds
+from underpaint.methods.digital import Embedder, NoRoomError, secret_bytes
+from underpaint.methods.generated import GeneratedMethod, can_generate, sizes_like, value_count
+from underpaint.methods.prompt_free import glance
 from underpaint.methods.prompt_free.header import BYTES
-from underpaint.methods.prompt_free.noise import HEADER_VALUES
 from underpaint.metrics import psnr
 from underpaint.payload.fit import Refit, flat_picture
 from underpaint.payload.keys import Key
 from underpaint.payload.pack import pack, unpack
+from underpaint.payload.seal import NONCE_BYTES, TAG_BYTES, fresh_nonce
 from underpaint.payload.secret import Secret
 from underpaint.pictures import FileFormat, Photo, format_named, read_photo
 
 if TYPE_CHECKING:
+    from underpaint.methods.prompt_free.sender import Sender
     from underpaint.methods.prompt_free.transceiver import Reading, Transceiver
 
-_HIGHEST_RATE = 0.33
-_ATTEMPTS = 3  # each with another prior, and some hold more than others
+_BITS_PER_VALUE, _SPARED_VALUES = 0.33, 1280
+_PICTURE_SNR = -0.3  # dB, after the worst channel. More would sharpen the secret, and deform the photo.
+_CAPACITY_MARGIN = 0.7  # dB, for another passphrase's luck
 _LONGEST_SIDE = 65535
+_LARGEST_SEARCHED = 2048  # pixels on a side
+# Scores of a glance. A cover is doubted sooner than a picture is searched, so no old secret slips between.
+_DOUBTFUL, _LIKELY, _CERTAIN = 5.0, 5.5, 6.3
 
 
 class PromptFree(GeneratedMethod):
     name = "prompt-free"
-    title = "Picture in a painted one"
-    summary = "Paints a new picture that gives back a secret picture roughly, and all else exactly."
+    title = "Repaint my photo"
+    summary = (
+        "Repaints your photo, or a shipped one; a secret picture comes back roughly, and all else exactly."
+    )
+    paper = 'Cai, Xiao, Deng and Gao, "No Prompt, No Leaks"'
     carries = frozenset({"bytes", "picture"})
-    receiver_needs = ("method",)
-    options = frozenset({"survive", "weights", "size", "backbone", "style", "device"})
-    takes_references = True
+    options = frozenset({"survive", "cover", "weights", "size", "backbone", "style", "device"})
+    searched_last = takes_references = True
+    receiver_needs_own_cover = False
     repainting = CARRYING
     default_channels = ("jpeg:50",)
 
     def worth_searching(self, picture: Photo, options: Options) -> bool:
-        """Even a miss needs networks. A style folder is as good as the method's name."""
-        return options.style is not None
+        """A style folder is as good as the method's name."""
+        return options.style is not None or (not options.backbone and bool(_likely_sizes(picture, options)))
+
+    def may_hold(self, picture: Photo, key: Key, options: Options) -> bool:
+        least = _LIKELY if find_spec("torch") else _CERTAIN
+        return options.style is not None or bool(self._glanced_sizes(picture, key, options, least))
+
+    def holds_secret(self, picture: Photo, key: Key, options: Options) -> bool:
+        if not find_spec("torch"):
+            return bool(self._glanced_sizes(picture, key, options, _CERTAIN))
+        for size in self._glanced_sizes(picture, key, options, _DOUBTFUL):
+            with self._transceiver(key.derive(self.name), options) as transceiver:
+                if finds(lambda: transceiver.receive(picture.image, size)):  # noqa: B023
+                    return True
+        return False
+
+    def _glanced_sizes(
+        self, picture: Photo, key: Key, options: Options, least: float
+    ) -> list[tuple[int, int]]:
+        return [
+            size
+            for size in _likely_sizes(picture, options)
+            if glance.salt_score(picture.image, size, key.derive(self.name)) > least
+            or glance.shows_shipped_scene(picture.image, size)
+        ]
+
+    @contextmanager
+    def _transceiver(self, key: Key, options: Options) -> Iterator["Transceiver"]:
+        with self.running(options) as backbone:
+            from underpaint.methods.prompt_free.transceiver import Transceiver
+
+            yield Transceiver(backbone, options, key)
+
+    @contextmanager
+    def sender(
+        self, secret: bytes | Image.Image, size: tuple[int, int], key: Key, nonce: bytes, options: Options
+    ) -> Iterator["Sender"]:
+        if options.cover and (options.style or options.backbone):
+            raise BadInputError(
+                "a photo to repaint takes the place of a style folder and of a backbone",
+                remedies=[Remedy("leave those out", {"style": None, "backbone": None})],
+            )
+        with self._transceiver(key, options) as transceiver:
+            from underpaint.methods.prompt_free.sender import Sender
+
+            yield Sender(transceiver, secret, size, nonce)
 
     def sealed_bits(self, size: tuple[int, int]) -> float:
-        return _HIGHEST_RATE * (value_count(size) - HEADER_VALUES)
+        return _BITS_PER_VALUE * (value_count(size) - _SPARED_VALUES)
+
+    def capacity(self, cover: Photo, options: Options) -> Capacity:
+        """A photo is repainted on trial, under a fixed key."""
+        if not options.cover:
+            return super().capacity(cover, options)
+        size, channels = cover.image.size, self.channels(options)
+        most = room = self.room(size)
+        with self.sender(bytes(most), size, Key(bytes(32)), bytes(NONCE_BYTES), options) as sender:
+            header, layout, _ = sender.start
+            for _ in sender.paintings(channels, layout.needed_snr(header) + _CAPACITY_MARGIN):
+                if (room := _room_at(sender)) >= most:
+                    break
+        return Capacity(self.name, secret_bytes(min(room, most)), tuple(each.name for each in channels))
 
     def hide(
         self, secret: Secret, cover: Photo, key: Key, output: FileFormat, options: Options, *, fit: bool
@@ -60,7 +128,7 @@ class PromptFree(GeneratedMethod):
         if max(picture.size) > _LONGEST_SIDE:
             raise BadInputError(f"{self.name} takes pictures of up to {_LONGEST_SIDE} pixels on a side")
         hidden = self._send(picture, size, key.derive(self.name), output, options)
-        return replace(hidden, refit=Refit(picture.size, picture.size) if flattened else None)
+        return replace(hidden, refit=Refit.of_flat(original, picture.size) if flattened else None)
 
     def embedder(self, cover: Photo, output: FileFormat, options: Options) -> Embedder:
         def embed(packed: bytes, key: Key) -> Hidden:
@@ -78,29 +146,35 @@ class PromptFree(GeneratedMethod):
         output: FileFormat,
         options: Options,
     ) -> Hidden:
-        with self.running(options) as backbone:
-            from underpaint.methods.prompt_free.transceiver import Transceiver
+        with self.sender(secret, size, key, fresh_nonce(), options) as sender:
+            from underpaint.methods.prompt_free.sender import PAINTINGS
 
-            transceiver, figures = Transceiver(backbone, options, key), []
+            transceiver, (header, layout, _), readings = sender.transceiver, sender.start, []
+            wanted = layout.needed_snr(header)
+            if not isinstance(secret, bytes):
+                wanted = max(wanted, _PICTURE_SNR)
 
             def reads_back(picture: Image.Image) -> bool:
-                reading = transceiver.receive(picture, size)
-                if isinstance(secret, bytes):
-                    return transceiver.to_bytes(reading) == secret
-                figures.append(psnr(secret, transceiver.to_picture(reading)))
-                return True
+                """As the receiver will, who does not have the cover and may not name the method."""
+                if options.cover and glance.salt_score(picture, size, key) < _CERTAIN:
+                    return False
+                readings.append(transceiver.receive(picture, size))
+                return not isinstance(secret, bytes) or transceiver.to_bytes(readings[-1]) == secret
 
-            attempts = (output.encode(transceiver.send(secret, size)) for _ in range(_ATTEMPTS))
+            attempts = (
+                output.encode(picture)
+                for number, picture in enumerate(sender.paintings(self.channels(options), wanted), 1)
+                if isinstance(secret, bytes) or sender.snr >= wanted - 0.5 or number == PAINTINGS
+            )
             hidden = self.first_to_survive(attempts, options, reads_back)
-        return replace(hidden, secret_psnr=figures[-1] if figures else None)
+            if isinstance(secret, bytes):
+                return hidden
+            return replace(hidden, secret_psnr=psnr(secret, transceiver.to_picture(readings[-1])))
 
     def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
         if options.size:
             self.check_size(options.size)
-        with self.running(options) as backbone:
-            from underpaint.methods.prompt_free.transceiver import Transceiver
-
-            transceiver = Transceiver(backbone, options, key.derive(self.name))
+        with self._transceiver(key.derive(self.name), options) as transceiver:
             reading = _search(transceiver, picture.image, options)
             if reading.header.kind != BYTES:
                 return Secret(format_named("png").encode(transceiver.to_picture(reading)), "secret.png")
@@ -109,19 +183,36 @@ class PromptFree(GeneratedMethod):
             except NothingFoundError:
                 if not reading.knew_prior:
                     raise BadInputError(
-                        "this secret needs the sender's photos; name their folder with --style"
+                        "this secret needs the sender's photos",
+                        remedies=[Remedy("name their folder", supply="style")],
                     ) from None
                 raise UnreadableError("this picture has a secret, but is too damaged to read") from None
 
 
+def _room_at(sender: "Sender") -> int:
+    return max(sender.start.layout.sealed_bytes_at(sender.snr - _CAPACITY_MARGIN) - TAG_BYTES, 0)
+
+
+def _likely_sizes(picture: Photo, options: Options) -> list[tuple[int, int]]:
+    if options.size:
+        return [options.size] if can_generate(options.size) else []
+    return sizes_like(picture.image.size) if max(picture.image.size) <= _LARGEST_SEARCHED else []
+
+
+def _candidate_sizes(picture: Image.Image, key: Key) -> Iterator[tuple[int, int]]:
+    """A resized picture no longer tells the size it was made at, but a glance at each of its shape does."""
+    yield from (usual := sizes_like(picture.size))
+    for size in sizes_like(picture.size, unusual=True):
+        if size not in usual and glance.salt_score(picture, size, key) > _DOUBTFUL:
+            yield size
+
+
 def _search(transceiver: "Transceiver", picture: Image.Image, options: Options) -> "Reading":
-    """A resized picture no longer tells the size it was made at."""
-    likely = [picture.size, DEFAULT_SIZE] if abs(picture.width - picture.height) <= 1 else [picture.size]
-    for candidate in [options.size] if options.size else filter(can_generate, dict.fromkeys(likely)):
+    for size in [options.size] if options.size else _candidate_sizes(picture, transceiver.key):
         with suppress(NothingFoundError):
-            return transceiver.receive(picture, candidate)
-    hint = "" if options.style else "; if it was made with --style, name that folder"
-    raise NothingFoundError(f"{NothingFoundError()}{hint}")
+            return transceiver.receive(picture, size)
+    hint = Remedy("if it was made from a folder of style photos, name that", supply="style")
+    raise NothingFoundError(remedies=[] if options.style else [hint])
 
 
 METHOD = PromptFree()

@@ -126,6 +126,18 @@ class Cacm(Network):
         signal = power * shape / shape.mean((1, 2), keepdim=True)
         return received * signal / (signal + noise + 1e-12)
 
+    def without_grid(self, pictures: Tensor) -> Tensor:
+        """The mean of its round trips on each other grid of cells (Coifman and Donoho's cycle spinning)."""
+        height, width = pictures.shape[2:]
+        padded, total = functional.pad(pictures, (CELL,) * 4, mode="replicate"), torch.zeros_like(pictures)
+        for top in range(1, CELL):
+            left = 3 * top % CELL
+            again = self.decode(
+                self.encode(padded[..., top : top + height + CELL, left : left + width + CELL])
+            )
+            total += again[..., CELL - top : -top, CELL - left : -left]
+        return total / (CELL - 1)
+
     def decode(self, values: Tensor) -> Tensor:
         kept = _spectrum(values / self._gains(values), inverse=True).contiguous(
             memory_format=torch.channels_last

@@ -6,11 +6,12 @@ from underpaint.payload.envelope import TaggedEnvelope, bits
 from underpaint.pictures import MAX_PIXELS
 
 BYTES, COLOUR, GREY = range(3)  # what the secret is
-SHIPPED_PRIOR = bytes(2)
+SHIPPED_PRIOR, NO_PRIOR = b"\0\0", b"\1\0"  # no style photo's name ends in a zero
 
 
 @dataclass(frozen=True)
 class Header(TaggedEnvelope):
+    VERSION = 2
     VERSION_BITS = 4
 
     kind: int = bits(4)
@@ -22,3 +23,10 @@ class Header(TaggedEnvelope):
     def believable(self, room: int) -> bool:
         pixels = self.size[0] * self.size[1] if self.kind != BYTES else 1
         return self.kind <= GREY and 0 < self.loudness < float("inf") and 0 < pixels <= MAX_PIXELS
+
+
+@dataclass(frozen=True)
+class UnsaltedHeader(Header):
+    """Only read, never written."""
+
+    VERSION = 1

@@ -6,11 +6,11 @@ import numpy as np
 from PIL import Image
 
 from underpaint.carriers.diffusion.angles import VARYING
-from underpaint.errors import BadInputError, NothingFoundError, OtherWeightsError, UnreadableError
+from underpaint.errors import BadInputError, NothingFoundError, Remedy, UnreadableError
 from underpaint.methods.base import Hidden, Options, finds
 from underpaint.methods.digital import Embedder, NoRoomError
-from underpaint.methods.generated import SIDE_STEP, GeneratedMethod, value_count
-from underpaint.methods.ris_moe.header import BACKBONE, BUNDLED, PHOTO, STRONGEST, Header
+from underpaint.methods.generated import SIDE_STEP, GeneratedMethod, other_weights, value_count
+from underpaint.methods.ris_moe.header import BACKBONE, BUNDLED, PHOTO, STRONGEST, UNNAMED_BACKBONE, Header
 from underpaint.payload.keys import Key
 from underpaint.payload.pack import unpack
 from underpaint.payload.seal import TAG_BYTES
@@ -21,7 +21,14 @@ from underpaint.pictures import FileFormat, Photo
 _RATES, _STRENGTHS = (0.05, 0.133, 0.51), (0, 60, 215)
 _LARGE_ABOVE, _LARGE_SHARE = 576, 0.65
 _ATTEMPTS = 3
-_SOURCES = {BUNDLED: "without --backbone or --cover", BACKBONE: "with --backbone", PHOTO: "with --cover"}
+_SOURCES = {
+    BUNDLED: (
+        "from a shipped scene",
+        Remedy("reveal it without a cover or a backbone", {"cover": None, "backbone": None}),
+    ),
+    BACKBONE: ("with another model", Remedy("name that model", supply="backbone")),
+    PHOTO: ("from the sender's photo", Remedy("name the original", supply="cover")),
+}
 
 
 def _useful_values(size: tuple[int, int]) -> float:
@@ -31,9 +38,13 @@ def _useful_values(size: tuple[int, int]) -> float:
 
 def _source(options: Options) -> int:
     if options.cover and (options.backbone or options.prompt):
-        raise BadInputError("--cover takes the place of --backbone and --prompt; give one or the other")
+        raise BadInputError(
+            "a photo to repaint takes the place of a backbone and a prompt; give one or the other"
+        )
     if options.prompt and not options.backbone:
-        raise BadInputError("the bundled model reads no prompt; name one that does with --backbone")
+        raise BadInputError(
+            "the bundled model reads no prompt", remedies=[Remedy("name one that does", supply="backbone")]
+        )
     return PHOTO if options.cover else BACKBONE if options.backbone else BUNDLED
 
 
@@ -41,6 +52,7 @@ class RisMoeMethod(GeneratedMethod):
     name = "ris-moe"
     title = "No photo of my own"
     summary = "Paints a new picture around a short message."
+    paper = 'Yang, Duan, Zhang et al., "RIS-MoE"'
     options = frozenset({"survive", "cover", "weights", "size", "backbone", "prompt", "device"})
     takes_references = False
     repainting = VARYING
@@ -96,13 +108,15 @@ class RisMoeMethod(GeneratedMethod):
     def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
         key = key.derive(self.name)
         header = Header.read(picture.image, key)  # before torch is imported, which a miss need not wait for
-        if header.source != _source(options):
-            raise BadInputError(f"this picture was made {_SOURCES[header.source]}; reveal it the same way")
+        named = header.source != UNNAMED_BACKBONE
+        if (source := header.source if named else BACKBONE) != _source(options):
+            origin, remedy = _SOURCES[source]
+            raise BadInputError(f"this picture was made {origin}", remedies=[remedy])
         with self.running(options) as backbone:
             from underpaint.methods.ris_moe.transceiver import Transceiver, weights_name
 
-            if weights_name(backbone, options, key) != header.weights:
-                raise OtherWeightsError
+            if weights_name(backbone, options, key, names_checkpoint=named) != header.weights:
+                raise other_weights(options)
             try:
                 return unpack(Transceiver(backbone, options, key, header).receive(picture.image))
             except NothingFoundError:
@@ -112,7 +126,7 @@ class RisMoeMethod(GeneratedMethod):
                     PHOTO: ", or the cover differs",
                 }
                 raise UnreadableError(
-                    f"this picture has a secret, but is turned or too damaged to read{doubt[header.source]}"
+                    f"this picture has a secret, but is turned or too damaged to read{doubt[source]}"
                 ) from None
 
 

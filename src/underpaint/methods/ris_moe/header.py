@@ -7,14 +7,15 @@ from PIL import Image
 from underpaint.carriers.spectral import receiver
 from underpaint.carriers.spectral.sender import Sender
 from underpaint.channels import Channel
-from underpaint.errors import BadInputError
+from underpaint.errors import BadInputError, Remedy
 from underpaint.methods.generated import SIDE_STEP, can_generate
 from underpaint.payload.envelope import InnerEnvelope, bits
 from underpaint.payload.keys import Key
 from underpaint.pictures import FileFormat
 
 STRONGEST = 255
-BUNDLED, BACKBONE, PHOTO = range(3)  # where the cover comes from
+# Where the cover comes from. An unnamed backbone is only read: the weights' name leaves its files out.
+BUNDLED, UNNAMED_BACKBONE, PHOTO, BACKBONE = range(4)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Header(InnerEnvelope):
         return self.side_steps[0] * SIDE_STEP, self.side_steps[1] * SIDE_STEP
 
     def believable(self, room: int) -> bool:
-        return can_generate(self.size) and self.source <= PHOTO
+        return can_generate(self.size) and self.source <= BACKBONE
 
     def write(
         self, picture: Image.Image, key: Key, output: FileFormat, channels: tuple[Channel, ...]
@@ -39,7 +40,10 @@ class Header(InnerEnvelope):
         sender = Sender(picture, channels, output)
         plan = sender.planner.plan(self.byte_count())
         if plan is None:
-            raise BadInputError("not even a header outlasts those channels; use a milder --survive")
+            raise BadInputError(
+                "not even a header outlasts those channels",
+                remedies=[Remedy("ask for milder ones", supply="survive")],
+            )
         for trial in sender.trials(self.to_bytes(key), key.derive("header"), self.nonce, plan, strength=1):
             if trial.shortfall <= 0:
                 break

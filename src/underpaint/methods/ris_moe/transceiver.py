@@ -8,10 +8,11 @@ from PIL import Image, ImageOps
 from underpaint.carriers.diffusion.backbone import Backbone
 from underpaint.methods.base import Options
 from underpaint.methods.generated import choice_of, value_count
-from underpaint.methods.ris_moe.header import BACKBONE, PHOTO, STRONGEST, Header
+from underpaint.methods.ris_moe.header import BUNDLED, PHOTO, STRONGEST, Header
 from underpaint.methods.ris_moe.networks import RisMoe
 from underpaint.payload.keys import Key
 from underpaint.payload.signs import from_signs, to_signs
+from underpaint.pictures import without_inferred_profile
 
 _SOFTEST, _LOUDER = 0.85, 0.9
 _TRUST = 0.7  # Reveal is too sure of itself on soft photos, and the decoder minds that more than doubt
@@ -23,9 +24,10 @@ class Transceiver:
         self.key = header.key_for(key, "body")
         self.networks = RisMoe.load(options.weights, backbone.device)
         if header.source == PHOTO and options.cover:
-            self.cover = backbone.encode(ImageOps.fit(options.cover, header.size, Image.Resampling.LANCZOS))
+            photo = without_inferred_profile(options.cover)
+            self.cover = backbone.encode(ImageOps.fit(photo, header.size, Image.Resampling.LANCZOS))
         else:
-            condition = (options.prompt or "") if header.source == BACKBONE else choice_of(self.key)
+            condition = choice_of(self.key) if header.source == BUNDLED else options.prompt or ""
             self.cover = backbone.generate(
                 backbone.keyed_noise(self.key.derive("noise"), header.size), condition
             )
@@ -58,5 +60,6 @@ class Transceiver:
         return self.header.unseal(self.method_key, from_signs(llrs, self.header.length, self.key))
 
 
-def weights_name(backbone: Backbone, options: Options, key: Key) -> bytes:
-    return backbone.weights_name(RisMoe.load(options.weights, backbone.device), key)
+def weights_name(backbone: Backbone, options: Options, key: Key, *, names_checkpoint: bool = True) -> bytes:
+    networks = RisMoe.load(options.weights, backbone.device)
+    return backbone.weights_name(networks, key, names_checkpoint=names_checkpoint)

@@ -13,6 +13,7 @@ class UNet(PictureInPictureMethod):
     name = "unet"
     title = "Picture in a photo"
     summary = "Hides a picture as large as the photo."
+    paper = 'Şener and Güney, "Enhancing Steganography in 256x256 Colored Images with U-Net"'
     options = frozenset({"weights"})
     modem = RemainderModem()
 

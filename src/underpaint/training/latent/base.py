@@ -52,15 +52,23 @@ class LatentRecipe(Recipe):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.settings, folder = settings, settings.start_from
-        if folder and (folder / f"{self.kind.name}.safetensors").exists():
-            self.network: Any = self.trainable(self.kind)
-        else:
-            config = self.presets.get(settings.preset, self.presets["small"])
-            if settings.widths and "depths" in config and len(settings.widths) != len(config["depths"]):
-                raise BadInputError(f"{settings.recipe} takes {len(config['depths'])} --widths")
-            self.network = self.kind(
-                **config | ({self.sized_by: list(settings.widths)} if settings.widths else {})
+        earlier = (
+            self.trainable(self.kind)
+            if folder and (folder / f"{self.kind.name}.safetensors").exists()
+            else None
+        )
+        config = dict(earlier.config if earlier else self.presets.get(settings.preset, self.presets["small"]))
+        if settings.widths and not earlier:
+            config[self.sized_by] = list(settings.widths)
+        if settings.depths:
+            config["depths"] = list(settings.depths)
+        if "depths" in config and len(config["depths"]) != len(config["widths"]):
+            raise BadInputError(
+                f"{settings.recipe} takes as many --widths as --depths, which are {config['depths']}"
             )
+        self.network: Any = self.kind(**config)
+        if earlier:  # with other depths, the blocks that both have are kept
+            self.network.load_state_dict(earlier.state_dict(), strict=not settings.depths)
 
     def trainable(self, kind: type[Kind]) -> Kind:
         return copy.deepcopy(kind.load(self.settings.start_from, _CPU)).requires_grad_()
