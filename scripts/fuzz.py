@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 import warnings
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
@@ -26,9 +27,11 @@ with atheris.instrument_imports(include=["underpaint"]):
     from underpaint.carriers.analog import header as analog
     from underpaint.carriers.diffusion.bundled import BundledBackbone
     from underpaint.carriers.spectral import layout as spectral
+    from underpaint.carriers.tiled import layout as tiled
     from underpaint.carriers.trellis import frame
     from underpaint.channels import SERVICES, Channel
     from underpaint.errors import UnderpaintError
+    from underpaint.lab import inspection
     from underpaint.methods import method_named
     from underpaint.methods.base import Options
     from underpaint.methods.generated import value_count
@@ -36,14 +39,18 @@ with atheris.instrument_imports(include=["underpaint"]):
     from underpaint.methods.prompt_free import noise
     from underpaint.methods.prompt_free.transceiver import Reading, Transceiver
     from underpaint.methods.ris_moe import header as ris_moe
+    from underpaint.payload import addresses
     from underpaint.payload.keys import Key
-    from underpaint.payload.pack import pack, unpack
+    from underpaint.payload.pack import ADDRESSED, ALBUM_PART, pack, unpack
+    from underpaint.payload.parts import Part, cut, gather, opened, sealed_whole
     from underpaint.payload.secret import Secret
     from underpaint.payload.signs import from_signs
-    from underpaint.pictures import digest, format_named, read_photo
+    from underpaint.pictures import FORMATS, digest, format_named, read_photo
     from underpaint.pictures.coefficients import Coefficients
 
 KEY, NONCE = Key(bytes(32)), bytes(8)
+ME, SECRET = addresses.Identity(bytes(range(32))), Secret(b"ab" * 40, "a.txt")
+WHOLE = sealed_whole(pack(SECRET))
 NOISE = Image.frombytes("RGB", (32, 32), KEY.stream(32 * 32 * 3).tobytes())
 
 
@@ -54,9 +61,17 @@ def spectral_header(source):
     header.body_code().decode(np.ones(len(carriers), np.float32))
 
 
+def tiled_header(source):
+    fields = KEY.derive("fields", NONCE).mask(source.ConsumeBytes(2).ljust(2, b"\0"))
+    room = source.ConsumeIntInRange(0, 1 << 13)
+    assert tiled.Header.from_bytes(NONCE + fields, KEY, room).padding < room
+
+
 def trellis_header(source):
     plane_bits = tuple(source.ConsumeUInt(4) >> source.ConsumeIntInRange(0, 31) for _ in range(3))
-    sent = frame.Header(source.ConsumeUInt(1), plane_bits, nonce=NONCE)
+    sent = source.PickValueInList([frame.Header, frame.PolarHeader])(
+        source.ConsumeUInt(1), plane_bits, nonce=NONCE
+    )
     parities = np.zeros(2 * frame.HEADER_BITS, np.uint8)
     samples = KEY.stream(source.ConsumeIntInRange(1, 1 << 16))
     header = frame.read_header(
@@ -77,7 +92,7 @@ def analog_header(source):
 
 def header(data):
     source = atheris.FuzzedDataProvider(data)
-    source.PickValueInList([spectral_header, trellis_header, analog_header])(source)
+    source.PickValueInList([spectral_header, tiled_header, trellis_header, analog_header])(source)
 
 
 def prompt_free_header(source):
@@ -109,6 +124,48 @@ def container(data):
     assert secret.name is None or Path(secret.name).name == secret.name
 
 
+def key_file(data):
+    with suppress(UnderpaintError):
+        address = addresses.Address.parse(data)
+        assert str(address) in data.decode().lower()
+        address.encrypt(SECRET)
+    with patch.object(Key, "from_passphrase", return_value=KEY):  # which is slow on purpose
+        identity = addresses.Identity.parse(data, "passphrase")
+    assert addresses.Identity.parse(identity.to_text()) == identity
+
+
+def letter(data):
+    with suppress(UnderpaintError):
+        assert opened(unpack(bytes([ADDRESSED | len(data) % 128]) + data), ME) == SECRET
+    with patch.object(addresses, "pack", return_value=data):
+        inside = ME.address.encrypt(SECRET)
+    assert opened(unpack(inside), ME) == unpack(data)
+
+
+def album(data):
+    """True parts beside forged ones, which have the right check and often the right name."""
+    source, true = atheris.FuzzedDataProvider(data), cut(WHOLE, [30, 9, len(WHOLE) - 39], 2, KEY)
+    heap = []
+    for _ in range(source.ConsumeIntInRange(1, 8)):
+        part = source.PickValueInList(true)
+        if source.ConsumeBool():
+            fields = source.ConsumeBytes(source.ConsumeIntInRange(0, 60))
+            forged = bytes([ALBUM_PART]) + part.album * source.ConsumeBool() + fields
+            part = Part.from_bytes(forged + zlib.crc32(forged).to_bytes(4), KEY)
+        heap += [part] if part else []
+    for each in gather(heap):
+        with suppress(UnderpaintError):
+            assert each.open() == SECRET
+
+
+def picture(data):
+    with suppress(Exception):
+        if max(Image.open(io.BytesIO(data)).size) > 256:  # allowed, but slow
+            return
+    read_photo(data)
+    inspection.inspect(data)
+
+
 def jpeg(data):
     with suppress(Exception):
         if max(Image.open(io.BytesIO(data)).size) > 256:  # allowed, but slow
@@ -132,12 +189,20 @@ def jpeg_file(mode, **options):
 
 
 SEEDS = {
-    header: [b"\x80" * 400 + bytes([1, 27, 27, 0, kind]) for kind in range(3)],
+    header: [b"\x80" * 400 + bytes([1, 27, 27, 0, kind]) for kind in range(4)],
     generated_header: [
         b"\1" * 12 + b"\4\4\0\0\x40\1",
         *(bytes([16 + kind, 0, 0, 0, 0, 0, 40, 0, 40, 60, 0, 0]) for kind in range(3)),
     ],
-    container: [pack(Secret(b"ab" * 40, "a.txt")), pack(Secret.from_text("hi"))],
+    container: [
+        pack(Secret(b"ab" * 40, "a.txt")),
+        pack(Secret.from_text("hi")),
+        pack(Secret(b"the time of the year")),
+    ],
+    key_file: [text.encode() for text in (f"# Ada\n{ME.address}\n", ME.to_text(), ME.to_text("passphrase"))],
+    letter: [pack(SECRET), pack(Secret.from_text("hi")), bytes(60)],
+    album: [bytes(9), b"\0\3\2" * 20 + b"\1\x28\1\0\0\1\0\2\4"],
+    picture: [format_named(name).encode(NOISE.resize((8, 8))) for name in FORMATS],
     jpeg: [jpeg_file("RGB"), jpeg_file("L", restart_marker_rows=1), jpeg_file("RGB", progressive=True)],
     channel: [
         *(name.encode() for name in SERVICES),

@@ -24,13 +24,14 @@ SLOW = re.compile(r"underpaint (train|bench)\b")
 NEEDS_EXTRA = re.compile(r"needs the (\w+) extra")
 OUTPUT = re.compile(r"-o (\S+)")
 SAMPLES = """
-import pathlib
+import pathlib, random
 from underpaint.showcase import bundled_photo
 coffee, cat = bundled_photo("coffee"), bundled_photo("cat")
 coffee.save("photo.jpg", quality=92)
 cat.resize((256, 170)).save("portrait.png")
 cat.rotate(180).save("key.png")
 pathlib.Path("notes.txt").write_text("Meet at noon, by the old lighthouse.")
+pathlib.Path("report.pdf").write_bytes(random.Random(0).randbytes(150))
 for folder in ("photos", "my-photos", "cid22", "clic2025", "coco"):
     pathlib.Path(folder).mkdir()
     for name, photo in ("coffee", coffee), ("cat", cat):
