@@ -6,17 +6,19 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 
 
 @contextmanager
-def served(folder):
+def served(folder, **environment):
     """Runs with `folder` as its working, home and temporary folder, so that a test sees what it writes."""
+    models = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
     with subprocess.Popen(
         [sys.executable, "-m", "underpaint", "ui", "--no-browser"],
         cwd=folder,
-        env=os.environ | {"TMPDIR": str(folder), "HOME": str(folder)},
+        env=os.environ | {"TMPDIR": str(folder), "HOME": str(folder), "HF_HOME": models} | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

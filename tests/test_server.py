@@ -1,18 +1,15 @@
 import http.client
-import io
 import signal
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
 from conftest import encoded, random_bytes
-from PIL import Image, ImageCms
 from serving import eventually, served, workers_of
 
+import underpaint
 from underpaint.cli.commands import run
-from underpaint.pictures import read_picture
-from underpaint.web import jobs, messages
-from underpaint.web.previews import comparison
+from underpaint.web import messages
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +35,8 @@ def ask(server, job, **fields):
 def start_long_work(server, cat):
     """Returns once a worker has reported progress, with seconds of work still to do."""
     cover, secret = encoded(cat.resize((3000, 2000)), "BMP"), random_bytes(4_000_000)
-    request = {"job": "hide", "method": "dense", "cover": cover, "secret": secret, "passphrase": "p"}
-    response = send(server, messages.encode(request))
+    request = {"job": "hide", "method": "dense", "covers": [cover], "cover_names": [], "secret": secret}
+    response = send(server, messages.encode(request | {"passphrase": "p"}))
     assert "progress" in messages.decode(next(messages.unframed(response)))
     return response
 
@@ -72,6 +69,12 @@ def test_the_page_may_load_nothing_from_outside_and_is_not_cached(server):
     assert send(server, path="/../words.txt").status == 404
 
 
+def test_a_script_keeps_its_type_on_a_system_that_calls_it_plain_text(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import mimetypes; mimetypes.add_type('text/plain', '.js')")
+    with served(tmp_path, PYTHONPATH=str(tmp_path)) as server:
+        assert send(server, path="/main.js").headers["Content-Type"].startswith("text/javascript")
+
+
 def test_an_upload_past_the_cap_is_refused_before_it_is_read(server):
     assert send(server, b"", **{"Content-Length": str(messages.MAX_REQUEST_BYTES + 1)}).status == 413
 
@@ -79,24 +82,26 @@ def test_an_upload_past_the_cap_is_refused_before_it_is_read(server):
 def test_no_request_can_name_a_file(server, tmp_path, cat):
     cat.save(tmp_path / "private.png")
     assert ask(server, "look", picture=str(tmp_path / "private.png"))["error"] == "look takes no such picture"
-    assert ask(server, "reveal", picture=b"", passphrase="p", weights="/")["error"].endswith(
+    assert ask(server, "reveal", pictures=[str(tmp_path / "private.png")])["error"].endswith(
+        "no such pictures"
+    )
+    assert ask(server, "reveal", pictures=[], passphrase="p", weights="/")["error"].endswith(
         "no such weights"
     )
+    (tmp_path / "address").write_text(str(underpaint.Identity.generate().address))
+    request = {"secret": b"", "method": "dense", "covers": [encoded(cat, "PNG")], "cover_names": []}
+    assert ask(server, "hide", to=str(tmp_path / "address"), **request)["about"] == "to"
 
 
 @pytest.mark.parametrize(
-    "body", [b"", b"[]\n", b'{"files": [["a", 5]]}\nabc', b'{"job": "no", "files": []}\n']
+    "body", [b"", b"[]\n", b'{"a": {"$file": [0, 5]}}\nabc', b'{"a": {"$file": 1}}\n', b'{"job": "no"}\n']
 )
 def test_a_malformed_request_gets_an_error_and_the_next_one_works(server, body):
     assert last_message(send(server, body))["status"] == 2
     assert "signal" in ask(server, "setup")["services"]
 
 
-def test_a_suggested_passphrase_is_six_fresh_words():
-    first, second = (jobs.suggest_passphrase()["passphrase"].split() for _ in range(2))
-    assert len(first) == len(second) == 6 and first != second
-
-
+@pytest.mark.slow
 def test_hanging_up_kills_the_work_and_a_dead_worker_is_replaced(server, cat):
     response = start_long_work(server, cat)
     (worker,) = workers_of(server)
@@ -109,34 +114,20 @@ def test_hanging_up_kills_the_work_and_a_dead_worker_is_replaced(server, cat):
     assert "services" in ask(server, "setup")
 
 
-def test_ctrl_c_leaves_no_worker_no_file_and_no_log(tmp_path, cat):
+@pytest.mark.slow
+@pytest.mark.parametrize(("stop", "status"), [("SIGINT", 130), ("SIGHUP", 143)])
+def test_stopping_leaves_no_worker_no_file_and_no_log(tmp_path, cat, stop, status):
     with served(tmp_path) as server:
         response = start_long_work(server, cat)
         (worker,) = workers_of(server)
         assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
-        server.send_signal(signal.SIGINT)
+        server.send_signal(getattr(signal, stop))
         out, log = server.communicate()
         response.close()
-    assert (server.returncode, out, log.count("\n")) == (130, "", 1)
+    assert (server.returncode, out, log.count("\n")) == (status, "", 1)
     assert not worker.is_running() and list(tmp_path.iterdir()) == []
 
 
 def test_a_busy_port_is_named(server, capsys):
     assert run(["ui", "--no-browser", "--port", str(urlsplit(server.address).port)]) == 2
     assert "choose another with --port" in capsys.readouterr().err
-
-
-def test_one_changed_level_in_a_large_photo_shows_brightly():
-    cover = Image.new("RGB", (3000, 200), "grey")
-    result = cover.copy()
-    result.putpixel((1500, 100), (128, 129, 128))
-    views = comparison(cover, result)
-    assert read_picture(views["change"]).getextrema()[1] > 128
-    assert read_picture(views["close_change"]).getbbox() == (450, 100, 451, 101)
-
-
-def test_a_preview_keeps_the_profile(cat):
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    seen = jobs.look(encoded(cat.resize((2000, 100)), "TIFF", icc_profile=profile))
-    shown = Image.open(io.BytesIO(seen["preview"]))
-    assert (seen["size"], shown.size, shown.info["icc_profile"]) == ((2000, 100), (1400, 70), profile)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
@@ -50,7 +51,7 @@ class Pool:
             *(sys.executable, "-P", "-m", "underpaint.web.worker"),
             stdin=PIPE,
             stdout=PIPE,
-            env=os.environ | {"TMPDIR": scratch.name},
+            env=os.environ | {"TMPDIR": scratch.name, "PYTHONWARNINGS": "ignore"},
             limit=sys.maxsize,  # an unread answer would otherwise pause the pipe, and `wait` with it
             start_new_session=True,  # Ctrl-C is the server's to handle
         )
@@ -75,5 +76,8 @@ async def _exchange(worker: Process, request: bytes) -> AsyncIterator[bytes]:
 
 
 def _kill(worker: Process) -> None:
-    with suppress(ProcessLookupError):
-        worker.kill()
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            worker.kill()
+        else:
+            os.killpg(worker.pid, signal.SIGTERM)  # with the processes that it shares an album among

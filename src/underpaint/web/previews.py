@@ -6,13 +6,13 @@ from PIL import Image, ImageChops
 from underpaint.pictures import flatten, format_named, strips, to_srgb
 from underpaint.web.messages import Fields
 
-_SCREEN = 1400
+_SCREEN, _THUMBNAIL = 1400, 400
 _CLOSE_UP = 900, 600
 _UNCLIPPED_SHARE = 0.99  # of the changed pixels
 
 
-def preview(image: Image.Image) -> bytes:
-    return _png(_fitted(image))
+def preview(image: Image.Image, *, small: bool = False) -> bytes:
+    return png(_fitted(image, _THUMBNAIL if small else _SCREEN))
 
 
 def comparison(cover: Image.Image, result: Image.Image) -> Fields:
@@ -31,7 +31,7 @@ def comparison(cover: Image.Image, result: Image.Image) -> Fields:
     views = {
         "before": preview(cover),
         "after": preview(result),
-        "change": _png(whole),
+        "change": png(whole),
         "gain": gain * further_gain,
     }
     if max(cover.size) <= _SCREEN:
@@ -39,7 +39,7 @@ def comparison(cover: Image.Image, result: Image.Image) -> Fields:
     width, height = map(min, cover.size, _CLOSE_UP)
     left, top = (cover.width - width) // 2, (cover.height - height) // 2
     for name, image in ("before", cover), ("after", result), ("change", change):
-        views[f"close_{name}"] = _png(image.crop((left, top, left + width, top + height)))
+        views[f"close_{name}"] = png(image.crop((left, top, left + width, top + height)))
     return views | {"close_gain": gain}
 
 
@@ -55,11 +55,11 @@ def _amplified(change: Image.Image) -> tuple[Image.Image, int]:
     return change.point([min(level * gain, 255) for level in range(256)]), gain
 
 
-def _fitted(image: Image.Image) -> Image.Image:
-    scale = min(_SCREEN / max(image.size), 1)
+def _fitted(image: Image.Image, longest_side: int = _SCREEN) -> Image.Image:
+    scale = min(longest_side / max(image.size), 1)
     width, height = (max(round(side * scale), 1) for side in image.size)
     return image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=1)
 
 
-def _png(image: Image.Image) -> bytes:
+def png(image: Image.Image) -> bytes:
     return format_named("png").encode(image, compress_level=0)  # it only crosses loopback

@@ -1,5 +1,7 @@
 """Serves the page on loopback. It keeps nothing between requests, and no request names a path."""
 
+import mimetypes
+import signal
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -18,6 +20,8 @@ from underpaint.web.messages import MAX_REQUEST_BYTES
 from underpaint.web.pool import Pool
 
 _LOOPBACK = "127.0.0.1"
+# Windows takes these from its registry, where a script can be text/plain, which no browser runs.
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self' blob:; connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'",
@@ -41,7 +45,9 @@ def address_of(listener: socket.socket) -> str:
 
 
 def serve(listener: socket.socket) -> None:
-    """Until Ctrl-C."""
+    """Until Ctrl-C, or until the terminal closes."""
+    for suffix, media_type in _TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     config = uvicorn.Config(
         _own_page_only(_application()),
         headers=list(_HEADERS.items()),
@@ -52,6 +58,9 @@ def serve(listener: socket.socket) -> None:
         ws="none",
         timeout_graceful_shutdown=0,
     )
+    # Uvicorn would die of a hang-up without tidying up. Under nohup it is ignored, and stays so.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda number, frame: signal.raise_signal(signal.SIGTERM))
     uvicorn.Server(config).run([listener])
 
 

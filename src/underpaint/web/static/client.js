@@ -3,29 +3,43 @@
 const LENGTH_BYTES = 4;
 const NEWLINE = 10;
 
+/** As errors.UnderpaintError: a reason, the remedies, and the argument that it is about. */
 export class Failure extends Error {
-  constructor(message, status) {
-    super(message);
-    this.status = status;
+  constructor(reason, { status, remedies = [], about } = {}) {
+    super(reason);
+    Object.assign(this, { status, remedies, about });
   }
 }
 
-function encode(fields) {
-  const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== "");
-  const files = given.filter(([, value]) => value instanceof Blob);
-  const head = Object.fromEntries(given.filter(([, value]) => !(value instanceof Blob)));
-  head.files = files.map(([name, file]) => [name, file.size]);
-  return new Blob([JSON.stringify(head), "\n", ...files.map(([, file]) => file)]);
+/** A browser reads a chosen file only when asked, and by then it may be another. */
+async function contents(blob) {
+  const bytes = await blob.arrayBuffer().catch(() => undefined);
+  if (bytes?.byteLength === blob.size) return bytes;
+  throw new Failure(`“${blob.name}” has been changed, moved or locked since you chose it. Choose it again`);
+}
+
+async function encode(fields) {
+  const files = [];
+  let total = 0;
+  const head = JSON.stringify(fields, (_, value) => {
+    if (!(value instanceof Blob)) return value === "" ? undefined : value;
+    files.push(value);
+    total += value.size;
+    return { $file: [total - value.size, value.size] };
+  });
+  const limit = files.length ? (await setup).max_request_bytes : Infinity;
+  if (total > limit) throw new Failure(`the page takes at most ${limit >> 20} MiB at once. Choose fewer or smaller files`);
+  return new Blob([head, "\n", ...(await Promise.all(files.map(contents)))]);
 }
 
 function decode(message) {
-  let start = message.indexOf(NEWLINE) + 1;
-  const { files, ...fields } = JSON.parse(new TextDecoder().decode(message.subarray(0, start)));
-  for (const [name, length] of files) {
+  const body = message.indexOf(NEWLINE) + 1;
+  return JSON.parse(new TextDecoder().decode(message.subarray(0, body)), (_, value) => {
+    if (!value?.$file) return value;
+    const [start, length] = value.$file;
     // This type keeps a browser from ever running a revealed file as a page.
-    fields[name] = new Blob([message.subarray(start, (start += length))], { type: "application/octet-stream" });
-  }
-  return fields;
+    return new Blob([message.subarray(body + start, body + start + length)], { type: "application/octet-stream" });
+  });
 }
 
 async function* messages(stream) {
@@ -48,9 +62,7 @@ async function* messages(stream) {
 }
 
 export async function ask(job, fields = {}, { signal, onProgress } = {}) {
-  const body = encode({ job, ...fields });
-  const limit = body.size > 1 << 20 ? (await setup).max_request_bytes : Infinity;
-  if (body.size > limit) throw new Failure(`the page takes at most ${limit >> 20} MiB at once`);
+  const body = await encode({ job, ...fields });
   let answer;
   try {
     const response = await fetch("work", { method: "POST", body, signal });
@@ -64,8 +76,8 @@ export async function ask(job, fields = {}, { signal, onProgress } = {}) {
     if (!(error instanceof TypeError)) throw error;
   }
   signal?.throwIfAborted();
-  if (!answer) throw new Failure("underpaint has stopped, or a file has changed since you chose it");
-  if (answer.error) throw new Failure(answer.error, answer.status);
+  if (!answer) throw new Failure("the program behind this page has stopped. Run “underpaint ui” again, and use the page that it opens");
+  if (answer.error) throw new Failure(answer.error, answer);
   return answer;
 }
 

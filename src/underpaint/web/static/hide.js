@@ -1,118 +1,117 @@
-// The Hide tab's form.
+// The Hide tab: doing what the form says, and what to do next when that fails.
 
-import { ask, setup } from "./client.js";
-import { DEFAULT_METHOD, METHODS } from "./methods.js";
+import { ask } from "./client.js";
+import { $, bringForward, button, make, refill } from "./dom.js";
+import { acceptDrops } from "./drops.js";
+import { lack, offer } from "./failures.js";
+import { fieldFor, form, hiding, onEdit, pickers, requestOf, restore, state, useAsSecret, withChange } from "./form.js";
+import { METHODS } from "./methods.js";
 import { showResult } from "./result.js";
-import { measure, weigh } from "./room.js";
-import { $, Picker, Task, showPassphrase } from "./widgets.js";
-import { complaint, serviceName } from "./words.js";
+import { showTrials } from "./trials.js";
 
-const STRONG_WORDS = 5;
-const form = $("#hide-form");
-const { elements } = form;
-const passphrase = $("#hide-passphrase");
-const hiding = new Task($(".task", form));
-export const cover = new Picker($("#cover"), carrierChanged, $("#hide .stage"));
-const secretFile = new Picker($("#secret-file"), secretChanged, $("#secret-box"));
+let made; // the last result, with the form's values and the request that gave it
 
-function carrier() {
-  const method = elements.method.value;
-  if (METHODS[method].generates) return { method, size: elements.size.value };
-  return { method, cover: cover.file, survive: METHODS[method].takesSurvive ? elements.survive.value : "" };
+function notify(text, ...choices) {
+  const buttons = choices.map(({ advice, act }) => button(advice, () => (notify(), act())));
+  refill($("#notice"), text && make("p", { className: "grow" }, text), ...buttons);
 }
 
-function secret() {
-  if (secretFile.file) return { secret: secretFile.file, name: secretFile.file.name };
-  const typed = !elements.message.hidden && elements.message.value;
-  return typed ? { secret: new Blob([typed]) } : undefined;
+function present() {
+  const { values, request, answer } = made;
+  restore(values);
+  hiding.cancel();
+  notify();
+  showTrials(request, answer, (task) => actions(values, task));
+  showResult(request, answer);
 }
 
 /** A picture on show has to be the one that the form describes, or the wrong secret gets sent. */
-function forgetResult() {
+function setAside() {
   hiding.cancel();
+  showTrials();
   showResult();
+  if (made) notify("The picture that you made is set aside.", offer("Go back to it", present));
+  else notify();
 }
 
-function carrierChanged() {
-  const { about, generates = false } = METHODS[elements.method.value];
-  $("#about-method").textContent = about;
-  $("#survive-line").hidden = !METHODS[elements.method.value].takesSurvive;
-  $("#size-line").hidden = $("#no-cover").hidden = !generates;
-  $("#cover").hidden = generates;
-  $("#sample-line").hidden = generates || Boolean(cover.file);
-  measure(carrier());
-  secretChanged();
+/** How the page carries out a remedy for work that was asked with `values`. */
+const actions = (values, task) => (remedy) => {
+  const next = withChange(values, remedy.change);
+  if (!next) return undefined;
+  const supply = remedy.change.split && !METHODS[next.method].generates ? "covers" : remedy.supply;
+  if (!supply) return Object.keys(remedy.change).length ? () => attempt(next, task) : undefined;
+  const field = fieldFor(supply, next);
+  if (!field) return undefined;
+  return () => {
+    restore({ ...next, split: values.split });
+    setAside();
+    bringForward(field);
+  };
+};
+
+function lacking(values, { covers, secret, passphrase, to }) {
+  const { generates, picturesOnly } = METHODS[values.method];
+  if (!generates && !covers.length) return lack("there is no photo to hide in yet", "choose a photo", "cover");
+  if (!secret && picturesOnly) return lack("this method hides a picture, and there is none yet", "choose the secret picture", "secret");
+  if (!secret) return lack("there is no secret yet", "type a message", "secret");
+  if (to === "") return lack("there is no address yet", "paste the receiver’s address", "to");
+  const suggest = offer("suggest a strong one", () => $("#suggest").click());
+  if (passphrase?.trim() === "") return lack("there is no passphrase yet", "type my own", "passphrase", suggest);
 }
 
-async function secretChanged() {
-  const { picturesOnly = false } = METHODS[elements.method.value];
-  elements.message.hidden = picturesOnly || Boolean(secretFile.file);
-  $("#secret-file .invitation").textContent = picturesOnly ? "Choose the secret picture" : "Choose a file instead";
-  forgetResult();
-  weigh(secret());
-  const limit = (await setup).max_secret_bytes;
-  if (secretFile.file?.size > limit) secretFile.choose(undefined, `A secret can be at most ${limit >> 20} MiB.`);
+/** The form and the result on show change only if this works. */
+function attempt(values, task) {
+  const request = requestOf(values);
+  const work = async (options) => {
+    const missing = lacking(values, request);
+    if (missing) throw missing;
+    const answer = await ask("hide", request, options);
+    made = { values, request, answer };
+    present();
+  };
+  task.run("Hiding it and reading it back", work, (error) => task.complain(error, actions(values, task)));
 }
 
-function passphraseChanged() {
-  const words = passphrase.value.split(/\s+/).filter(Boolean).length;
-  const weak = words > 0 && words < STRONG_WORDS;
-  $("#advice").textContent = weak
-    ? "A short passphrase can be guessed. Five or more random words cannot."
-    : "Tell the receiver some other way. It cannot be recovered.";
-  $("#advice").classList.toggle("caution", weak);
-  forgetResult();
+function useAsCover(files) {
+  setAside(); // so that a refusal of the files can be seen
+  pickers.covers.choose(files);
 }
 
-async function hide(options) {
-  await cover.ready;
-  const request = { ...carrier(), ...secret(), passphrase: passphrase.value };
-  request.fit = elements.fit.checked && !$("#fit-line").hidden;
-  // A picture that will be recompressed anyway may as well be a small file.
-  if (METHODS[request.method].takesSurvive && cover.picture?.mode.endsWith("A") === false) request.format = "jpg";
-  showResult(request, await ask("hide", request, options));
+function askWhich(files, role, use) {
+  notify(`What is “${files[0].name}”?`, offer("The secret", () => useAsSecret(files)), offer(role, () => use(files)));
+  $("#notice button").focus();
 }
 
-form.onsubmit = (event) => {
+/** Files that were pasted, or dropped outside the secret's field, go to the place that is empty. */
+export function receive(files, target) {
+  const { method, covers, secret, message } = state();
+  const { generates, picturesOnly, takes } = METHODS[method];
+  const single = files.length === 1 && !files[0].isDirectory;
+  const hasSecret = secret.length > 0 || (!picturesOnly && message !== "");
+  const inSecretField = $("#secret-box").contains(target ?? null);
+  if (generates) {
+    if (!hasSecret || inSecretField || !single || !takes("cover")) return useAsSecret(files);
+    return askWhich(files, "The photo to repaint", () => (setAside(), pickers.reference.choose(files)));
+  }
+  if (single && inSecretField && (covers.length || !hasSecret)) return useAsSecret(files);
+  if (!single || !covers.length) return useAsCover(files);
+  if (!hasSecret && (picturesOnly || target !== stage)) return useAsSecret(files);
+  if (target === stage && !picturesOnly) return useAsCover(files);
+  askWhich(files, "The photo to hide in", useAsCover);
+}
+
+const stage = $("#hide .stage");
+acceptDrops(stage, (files) => receive(files, stage));
+onEdit(setAside);
+
+form.onsubmit = async (event) => {
   event.preventDefault();
-  if (!cover.file && !carrier().size) hiding.complain("Choose a photo first.");
-  else if (!secret()) hiding.complain(elements.message.hidden ? "Choose a secret picture." : "Type a message or choose a file.");
-  else hiding.run("Hiding it and reading it back", hide);
+  await Promise.all(Object.values(pickers).map(({ ready }) => ready));
+  attempt(state(), hiding);
 };
-$("#goals").onchange = carrierChanged;
-elements.message.oninput = secretChanged;
-elements.fit.onchange = forgetResult;
-passphrase.oninput = passphraseChanged;
 $("#discard").onclick = () => {
-  forgetResult();
-  $("#cover input").focus();
+  setAside();
+  $("#notice button").focus();
 };
-$("#harden").onclick = ({ target }) => {
-  [elements.method.value, elements.survive.value] = [DEFAULT_METHOD, target.value];
-  carrierChanged();
-  form.requestSubmit();
-};
-
-const complain = (error) => hiding.complain(complaint(error));
-$("#suggest").onclick = () =>
-  ask("suggest_passphrase").then((suggestion) => {
-    passphrase.value = suggestion.passphrase;
-    showPassphrase(passphrase, true);
-    passphraseChanged();
-  }, complain);
-$("#sample").onclick = () => ask("sample").then(({ picture }) => cover.choose(new File([picture], "sample.jpg")), complain);
-
-const { services, neural } = await setup;
-for (const name of Object.keys(services)) elements.survive.add(new Option(serviceName(name), name));
-for (const { name, title, carries, needs_networks } of Object.values(METHODS)) {
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const [label, disabled] = [make("label"), needs_networks && !neural];
-  label.append(
-    make("input", { type: "radio", name: "method", value: name, checked: name === DEFAULT_METHOD, disabled }),
-    make("strong", { textContent: title }),
-    make("code", { textContent: disabled ? `${name} needs the neural extra` : name }),
-  );
-  $(carries.includes("picture") ? "#goals details .goals" : "#goals > .goals").append(label);
-}
-carrierChanged();
-passphraseChanged();
+$("#sample").onclick = () =>
+  ask("sample").then(({ picture }) => pickers.covers.choose([new File([picture], "sample.jpg")]), (error) => pickers.covers.complain(error));

@@ -2,21 +2,23 @@
 
 import { setup } from "./client.js";
 
+const SCRAMBLED = "A secret picture comes back close, not exact, and is only scrambled, not encrypted.";
 const AS_FILE = "Send it as a file, since resizing or recompressing destroys the secret.";
-const SCRAMBLED = "A secret picture comes back close, not exact, and is scrambled rather than encrypted.";
+const RECOGNISED = "Without a photo of yours it paints one of a few scenes, which can be recognised.";
 
 function described(method) {
   const [bytes, picture] = ["bytes", "picture"].map((kind) => method.carries.includes(kind));
-  const about = [method.summary, picture && SCRAMBLED, !method.survives_sharing && AS_FILE].filter(Boolean).join(" ");
+  const about = [method.summary, picture && SCRAMBLED, !method.survives_sharing && AS_FILE, method.generates && RECOGNISED];
   return {
     ...method,
-    about,
+    about: about.filter(Boolean).join(" "),
     picturesOnly: !bytes,
     fitsAnyPicture: bytes && picture,
-    needsCover: method.receiver_needs.includes("cover"),
-    takesSurvive: method.options.includes("survive") && !method.generates,
+    takes: (option) => method.options.includes(option),
+    needsCover: method.receiver_needs.includes("cover") || Boolean(method.receiver_needs_own_cover),
+    needs: (argument) => method.receiver_needs.includes(argument),
   };
 }
 
-export const METHODS = Object.fromEntries(Object.values((await setup).methods).map((each) => [each.name, described(each)]));
-export const [DEFAULT_METHOD] = Object.keys(METHODS);
+export const METHODS = Object.fromEntries((await setup).methods.map((each) => [each.name, described(each)]));
+export const DEFAULT_METHOD = (await setup).default_method;
