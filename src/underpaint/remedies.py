@@ -52,9 +52,7 @@ class Refused:
             with suppress(BadInputError):
                 if (room := other.quick_capacity(self.cover, Options()).bytes) >= needed:
                     room -= LETTER_BYTES * isinstance(self.secret, Letter)
-                    advice = (
-                        f"send it untouched, as a file, with {other.name}, which holds {room:,} bytes here"
-                    )
+                    advice = f"send it untouched, as a file, with {other.name}, which holds {room} bytes here"
                     yield Remedy(advice, self._change_to(other))
 
     def _generated(self, needed: int) -> Iterator[Remedy]:

@@ -16,6 +16,7 @@ from underpaint.pictures import FileFormat, Photo, read_photo
 
 Embedder = Callable[[bytes, Key], Hidden]
 _LEAST_PICTURE_BYTES = 450  # an AVIF of a few pixels, with transparency
+_ANY_LARGE_PHOTO = 4000  # bytes that most camera photos carry through a messenger
 
 
 class NoRoomError(Exception):
@@ -72,7 +73,8 @@ class PackingMethod(Method):
             reason += ", and only a picture can be shrunk" * fit
         elif not fit and room >= _LEAST_PICTURE_BYTES + name_cost(secret.name):
             remedies.insert(0, Remedy("shrink the secret picture to fit", {"fit": True}))
-        if not self.generates:
+        # What outlasts sharing is shrunk on its way, so no photo holds many times more than another.
+        if not self.generates and (not self.survives_sharing or needed <= max(2 * room, _ANY_LARGE_PHOTO)):
             remedies.append(Remedy(self.more_room))
         return DoesNotFitError(reason, room, remedies=remedies, about="secret")
 
