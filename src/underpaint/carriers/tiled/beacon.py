@@ -7,15 +7,17 @@ from PIL import Image
 
 from underpaint.carriers.tiled import local_spectrum, mdct
 from underpaint.carriers.tiled.hazards import Hazard
-from underpaint.carriers.tiled.layout import SHEET, Sheet
+from underpaint.carriers.tiled.layout import SHEET, TONES, Sheet
 from underpaint.support.arrays import Floats
 
 _BAND_SHARE = 0.128  # of all frequencies
 _SATURATION = 25  # variance of the texture above which a louder beacon gains less than it costs
 _FREQUENCIES = mdct.frequencies(local_spectrum.HOP, local_spectrum.HOP)
-_IN_BAND = (_FREQUENCIES > 0.05) & (_FREQUENCIES < 0.21)
-_FAINTEST = np.where(_FREQUENCIES < 0.1, 4, 0.1).astype(np.float32)  # so that a bare sky has some beacon too
-_NEEDED = 480  # the signal-to-noise ratio, summed over a window, at which the search is sure
+_IN_BAND = _FREQUENCIES < 0.21
+_DENSITY = np.minimum(0.13 / _FREQUENCIES[_IN_BAND], 1.6)  # the tones are evenly spaced in radius
+_FRAGILE = 6 * np.square(_FREQUENCIES / 0.15)
+_FAINTEST = np.where(_FREQUENCIES < 0.1, 6, 0.1).astype(np.float32)  # so that a bare sky has some beacon too
+_NEEDED = 850  # the signal-to-noise ratio, summed over a window, at which the search is sure
 _LOUDEST = 1.1  # times the texture
 _HIGHEST_GAIN = 1.7
 _RECEIVER_NOISE = 24  # variance below which JPEG has had the last word
@@ -44,8 +46,7 @@ def patterns(sheet: Sheet, pose: Floats, shape: tuple[int, ...], *weights: Float
 
 def shaped(sheet: Sheet, pose: Floats, amplitudes: Floats, shape: tuple[int, ...]) -> Floats:
     """The beacon with about these RMS `amplitudes` in the picture's local spectrum."""
-    weights = np.sqrt(np.hypot(*sheet.tones.T))  # the same power at every frequency of the band
-    (pattern,) = patterns(sheet, pose, shape, weights * np.sqrt(2 * _BAND_SHARE / (weights @ weights)))
+    (pattern,) = patterns(sheet, pose, shape, np.full(TONES, np.sqrt(2 * _BAND_SHARE / TONES)))
     return local_spectrum.join(local_spectrum.split(pattern) * amplitudes, shape)
 
 
@@ -54,34 +55,37 @@ class Loudness:
 
     def __init__(self, view: Floats, allowed: Floats, size: tuple[int, int]) -> None:
         variance = local_spectrum.variance(local_spectrum.split(view))
-        cells, self._size = (variance.shape[1], variance.shape[0]), size
+        self.weights = 1 / (variance + _RECEIVER_NOISE)
+        cells, self._size, cover = (variance.shape[1], variance.shape[0]), size, variance + _FAINTEST
         share = np.asarray(Image.fromarray(allowed).resize(cells, Image.Resampling.BOX))[..., None, None]
-        self._most = _LOUDEST * np.sqrt(variance + _FAINTEST) * share
-        self._shape = share / np.sqrt(1 / (variance + _FAINTEST) + 1 / _SATURATION)
+        self._most = _LOUDEST * np.sqrt(cover) * share
+        # What a JPEG would drop helps nobody but a detector.
+        self._shape = share / np.sqrt(1 / cover + 1 / _SATURATION) * cover / (cover + _FRAGILE)
         some = np.s_[::2, ::2]
-        self._points = (np.indices(variance.shape[:2]).T.swapaxes(0, 1)[some][..., ::-1] + 0.5) / cells * size
+        places = np.indices(variance.shape[:2]).transpose(1, 2, 0)[some][..., ::-1]
+        self._points = ((places + 0.5) / cells * size).reshape(-1, 2)
         self._texture, self._some_shape, self._some_most = (
-            each[some][..., _IN_BAND].reshape(-1, _IN_BAND.sum())
+            each[some][..., _IN_BAND].reshape(len(self._points), -1)
             for each in (variance, self._shape, self._most)
         )
 
     def gain(self, hazards: Sequence[Hazard], margin: float = 1) -> tuple[float, float]:
         """The gain that is just enough for the worst window, and the share of enough that it gives."""
-        clearness, windows = [], []
+        routes = []
         for hazard in hazards:
             noise = hazard.noise_at(_FREQUENCIES[_IN_BAND])
             # A quantiser drops what is fainter than its own noise.
             kept = (self._texture + 1) / (self._texture + 1 + noise / 2)
-            clearness.append(np.square(kept) / (self._texture + noise))
-            windows.append(hazard.windows(self._points.reshape(-1, 2), self._size))
-        gain, share = 0.3, 1.0
+            arrived = kept * (self._texture + noise)
+            weights = 1 / (arrived + _RECEIVER_NOISE)
+            windows = hazard.windows(self._points, self._size).astype(np.float32)
+            routes.append((windows, weights * kept, windows @ (np.square(weights) * arrived) + 1e-9))
+        gain, share = 0.5, 1.0
         for _ in range(3):
-            gain = min(gain / np.sqrt(share + 1e-9), _HIGHEST_GAIN)
-            power = np.square(np.minimum(gain * self._some_shape, self._some_most))
-            heard = (
-                inside @ (power * clear).sum(axis=1) for inside, clear in zip(windows, clearness, strict=True)
-            )
-            share = float(4 * min(each.min() for each in heard) / (margin * _NEEDED))
+            gain = min(gain / (share + 1e-9) ** 0.55, _HIGHEST_GAIN)
+            amplitudes = np.minimum(gain * self._some_shape, self._some_most)
+            ratios = (np.square(windows @ (amplitudes * heard)) / noise for windows, heard, noise in routes)
+            share = float(4 * min((each @ _DENSITY).min() for each in ratios) / (margin * _NEEDED))
         return gain, share
 
     def amplitudes(self, hazards: Sequence[Hazard], margin: float) -> Floats:

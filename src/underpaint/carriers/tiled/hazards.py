@@ -27,6 +27,7 @@ class Hazard:
     leak: float
     window: tuple[float, float]  # the shares of the width and the height that are left
     caution: float = 1  # multiplies the noise and the leak
+    cut: float = 1  # multiplies the sides of a crop
     saving: float = 0  # the variance that a coarse output format adds
 
     @classmethod
@@ -51,8 +52,11 @@ class Hazard:
         return cls(tuple(noise), leak, (window[0], window[1]))
 
     def worse(self, caution: float, cut: float) -> "Hazard":
-        window = (cut * self.window[0], cut * self.window[1]) if max(self.window) < 1 else self.window
-        return replace(self, caution=caution, window=window)
+        return replace(self, caution=caution, cut=cut if max(self.window) < 1 else 1)
+
+    @property
+    def expected(self) -> "Hazard":
+        return self.worse(1, 1)
 
     def noise_at(self, frequencies: Floats) -> Floats:
         noise = np.exp(np.interp(frequencies, _FREQUENCIES, np.log(self.noise)))
@@ -60,7 +64,7 @@ class Hazard:
 
     def windows(self, points: Floats, size: Size) -> Mask:
         """Windows x points. A cut on all sides can fall anywhere, and a change of shape keeps the middle."""
-        sides = np.multiply(self.window, size)
+        sides = np.multiply(self.window, size) * self.cut
         spare = size - sides
         places = product((0, 0.5, 1), repeat=2) if spare.all() else [(0.5, 0.5)]
         reach = np.where(spare > 0, sides / 2 - _SPOILED_EDGE, np.inf)

@@ -14,7 +14,7 @@ from underpaint.support.arrays import Bits, Floats, Integers, to_bits
 SHEET = 1536  # pixels
 HOP = 24
 KEPT = 15
-TONES = 384
+TONES = 1024
 
 _TILES = SHEET // HOP
 _LOWEST_TONE, _HIGHEST_TONE = 80, 320  # cycles a sheet

@@ -6,11 +6,12 @@ prove the match: chance does not line up hundreds of them.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from PIL import Image
 
-from underpaint.carriers.tiled import beacon, geometry, mdct
+from underpaint.carriers.tiled import beacon, geometry, local_spectrum, mdct
 from underpaint.carriers.tiled.geometry import Box
 from underpaint.carriers.tiled.layout import SHEET, Sheet
 from underpaint.support.arrays import Floats
@@ -20,9 +21,11 @@ _LOG_STEP = np.pi / _ANGLES
 _RADII, _LOG_LENGTH = 960, 1280
 _HIGHEST = 0.49  # cycles a pixel
 _SCALES = (0.36, 3.6)  # the plane's pixels in one of the sheet's
-_PADDING = 1.7
+_PADDING = 2
 _LOUDEST_BIN = 7  # times the mean; a louder one is the picture's own
-_CANDIDATES = 4
+_WORTH_A_LOOK = 3.3  # standard deviations
+_PROPOSALS, _CANDIDATES = 48, 4
+_NUDGES = np.exp(_LOG_STEP * 0.4 * np.add.outer([0, -1, 1], [0, -1j, 1j])).ravel()
 _PROOF = 7.0  # standard deviations; chance passes 6.5 in one search in a thousand
 _BLOCK = 16
 _NEWTON_STEPS = 3
@@ -52,44 +55,62 @@ def find(grey: Image.Image, sheet: Sheet, longest_side: int) -> Sighting | None:
     return None
 
 
-def _quick_length(least: float) -> int:
-    return min(n for odd in (1, 3, 5, 9, 15, 27, 45) for k in range(4, 14) if (n := odd << k) >= least)
+class _Power:
+    """The plane's power spectrum, over its own local mean."""
+
+    def __init__(self, plane: Floats) -> None:
+        self._grid = height, width = [local_spectrum.quick_length(_PADDING * side) for side in plane.shape]
+        power = np.square(np.abs(np.fft.rfft2(plane, (height, width))))
+        self._ratio = np.minimum(local_spectrum.over_local_mean(power), _LOUDEST_BIN)
+
+    def at(self, across: Floats, down: Floats) -> Floats:
+        """At frequencies in cycles a pixel. Those across are not negative."""
+        rows, columns = (
+            np.rint(each * side).astype(np.int32)
+            for each, side in zip((down, across), self._grid, strict=True)
+        )
+        return self._ratio.take(rows * np.int32(self._ratio.shape[1]) + columns, mode="wrap")
 
 
-def _log_polar_excess(plane: Floats) -> Floats:
-    """By how much each frequency is louder than those around it."""
-    height, width = (_quick_length(_PADDING * side) for side in plane.shape)
-    power = np.square(np.abs(np.fft.rfft2(plane, (height, width))))
+def _scales_and_angles(plane: Floats, sheet: Sheet) -> list[tuple[float, Floats]]:
+    """The likeliest. A coarse grid proposes many, and each is then tried with its exact frequencies."""
+    power, proposals = _Power(plane), []
+    tones = (sheet.tones @ (1, 1j) / SHEET).astype(np.complex64)
+    for mirror, factor in islice(_proposals(power, sheet), _PROPOSALS):
+        factors = (factor * _NUDGES).astype(np.complex64)
+        moved = factors[:, None] * (tones if mirror == 1 else tones.conj())
+        moved *= np.copysign(1, moved.real)
+        inside = np.abs(moved) < _HIGHEST
+        scores = ((power.at(moved.real, moved.imag) - 1) * inside).sum(axis=1) / np.sqrt(inside[0].sum() + 1)
+        best = factors[scores.argmax()]
+        linear = geometry.turned(float(np.angle(best)), 1 / abs(best)) @ geometry.scaled(1, mirror)
+        proposals.append((float(scores.max()), linear))
+    return sorted(proposals, key=lambda proposal: -proposal[0])[:_CANDIDATES]
+
+
+def _proposals(power: _Power, sheet: Sheet) -> Iterator[tuple[int, complex]]:
+    """A mirror's sign, and the complex factor on every frequency."""
     radius = (_HIGHEST * np.exp(_LOG_STEP * np.arange(1 - _RADII, 1))).astype(np.float32)[:, None]
-    angle = (np.arange(_ANGLES, dtype=np.float32) - _ANGLES // 2) * np.float32(np.pi / _ANGLES)
-    rows = np.rint(radius * (height * np.sin(angle))).astype(np.int32)
-    columns = np.rint(radius * (width * np.cos(angle))).astype(np.int32)
-    polar = power.take(rows * np.int32(power.shape[1]) + columns, mode="wrap")
-    coarse = mdct.neighbours_mean(np.asarray(Image.fromarray(polar).reduce((20, 24))))
-    around = np.asarray(Image.fromarray(coarse).resize(polar.shape[::-1], Image.Resampling.BILINEAR))
-    excess = np.minimum(polar / (around + np.float32(1e-9 + 0.02 * coarse.mean())), _LOUDEST_BIN)
-    excess -= excess.mean(axis=1, keepdims=True)
-    return excess - excess.mean(axis=0)
-
-
-def _scales_and_angles(plane: Floats, sheet: Sheet) -> Iterator[tuple[float, Floats]]:
+    angle = (np.arange(_ANGLES, dtype=np.float32) - _ANGLES // 2) * np.float32(_LOG_STEP)
+    polar = power.at(radius * np.cos(angle), radius * np.sin(angle))
+    polar -= polar.mean(axis=1, keepdims=True)
     shape = _LOG_LENGTH, _ANGLES
+    excess = np.fft.rfft2(polar - polar.mean(axis=0), shape)
     rows = np.rint(np.log(np.hypot(*sheet.tones.T) / SHEET / _HIGHEST) / _LOG_STEP).astype(int) + _RADII - 1
     columns = np.rint(np.arctan2(*sheet.tones.T[::-1]) / _LOG_STEP).astype(int)
-    excess = np.fft.rfft2(_log_polar_excess(plane), shape)
+    template = np.zeros(shape, np.float32)
+    template[rows, (columns + _ANGLES // 2) % _ANGLES] = 1
+    matched = np.fft.rfft2(template)
     shifts = np.arange(*(round(-np.log(scale) / _LOG_STEP) for scale in _SCALES[::-1]))
-    scores = np.empty((2, len(shifts), _ANGLES), np.float32)
-    for score, mirror in zip(scores, (1, -1), strict=True):
-        template = np.zeros(shape, np.float32)
-        template[rows, (mirror * columns + _ANGLES // 2) % _ANGLES] = 1
-        score[:] = np.fft.irfft(np.fft.ifft(excess * np.fft.rfft2(template).conj(), axis=0)[shifts], _ANGLES)
+    filters = matched.conj(), np.roll(matched[::-1], 1, axis=0)  # the second is the mirrored template's
+    scores = np.array([np.fft.irfft(np.fft.ifft(excess * each, axis=0)[shifts], _ANGLES) for each in filters])
     spread = mdct.neighbours_mean(scores.std(axis=(0, 2))[:, None])
     scores /= np.maximum(spread, 0.5 * spread.mean()) + 1e-9
-    for _ in range(_CANDIDATES):
-        mirrored, row, column = np.unravel_index(scores.argmax(), scores.shape)
-        linear = geometry.turned(column * _LOG_STEP, np.exp(-shifts[row] * _LOG_STEP))
-        yield float(scores[mirrored, row, column]), linear @ geometry.scaled(1, 1 - 2 * int(mirrored))
-        scores[mirrored, max(row - 2, 0) : row + 3, np.arange(column - 2, column + 3) % _ANGLES] = 0
+    high = np.argwhere(scores > _WORTH_A_LOOK)
+    for mirrored, row, column in high[np.argsort(-scores[*high.T])]:
+        if scores[mirrored, row, column] > 0:
+            scores[mirrored, max(row - 1, 0) : row + 2, np.arange(column - 1, column + 2) % _ANGLES] = 0
+            yield 1 - 2 * int(mirrored), complex(np.exp(_LOG_STEP * (shifts[row] + 1j * column)))
 
 
 def _shifted(plane: Floats, sheet: Sheet, linear: Floats) -> Floats | None:

@@ -29,7 +29,7 @@ _SPARE = 1.6  # the same, where it costs nothing that shows
 _MARGINS = ((3, 0.82), (2, 0.82), (3, 1), (2.2, 1), (1.4, 0.82), (1.6, 1), (1.2, 1))
 _FAINT = Limits(flat=0.4, masking=1.5, overall=1.25)
 _NEARLY_RMS = 1.4
-_FAINTEST_BEACON = 0.55  # of what is aimed for
+_FAINTEST_BEACON = 0.6  # of what is aimed for
 _BOLDNESS = (1, 1.1, 1.25)
 _LEAST_SIDE = 128
 # RMS shares of a step by which saving may move the carriers.

@@ -1,12 +1,10 @@
 """The change that puts a word and its beacon into a cover."""
 
-from dataclasses import replace
-
 import numpy as np
 from PIL import Image
 
 from underpaint.carriers.canvas import Canvas
-from underpaint.carriers.tiled import beacon, geometry, layout
+from underpaint.carriers.tiled import beacon, camouflage, geometry, layout
 from underpaint.carriers.tiled.layout import FREQUENCY, LAYER, SHEET, Sheet
 from underpaint.carriers.tiled.planning import COMPENSATION, Plan
 from underpaint.carriers.tiled.survey import Survey
@@ -15,6 +13,9 @@ from underpaint.support.arrays import Floats
 
 # What the bilinear warps onto the picture and back leave of each carrier.
 _DROOP = (np.sinc(FREQUENCY) * np.sinc(FREQUENCY / 1.5)) ** 2
+
+
+_MOST_TRIMMED = 0.17  # of the beacon's amplitude
 
 
 def random_placing(chance: Key) -> Floats:
@@ -52,8 +53,12 @@ class Stroke:
         # The lattice is noise to the beacon, and the beacon is part of the host to the lattice.
         noisy = self._view + self._push(moves(survey.values))
         loudness = beacon.Loudness(noisy, canvas.response**2, survey.size)
-        amplitudes = loudness.amplitudes([replace(hazard, caution=1) for hazard in plan.left], boldness**4)
+        amplitudes = loudness.amplitudes([hazard.expected for hazard in plan.left], boldness**4)
         self.change = beacon.shaped(sheet, survey.tiling.pose, amplitudes, self._view.shape)
+        trimming = camouflage.excess_removed(self._view + self.change, loudness.weights, amplitudes)
+        # Where one bare window needs a loud beacon, being found matters more than being unseen.
+        taken = -np.vdot(trimming, self.change) / (np.vdot(self.change, self.change) + 1e-9)
+        self.change = self.change + trimming * np.float32(_MOST_TRIMMED / max(taken, _MOST_TRIMMED))
         host = self._foreseen()
         self._intended = host + moves(host)
         self.change = self.change + self._push(self._intended - host)
