@@ -4,7 +4,6 @@ import io
 import json
 import re
 import zipfile
-from pathlib import Path
 
 import pytest
 from browsing import (
@@ -34,7 +33,6 @@ import underpaint
 
 __all__ = ["browser", "page", "server"]
 pytestmark = MARKS
-FROZEN, FROZEN_PASSPHRASE = Path(__file__).parent / "frozen", "frozen passphrase \u00e9"
 
 
 @pytest.fixture(scope="module")
@@ -184,6 +182,10 @@ def test_a_pasted_or_dropped_picture_goes_where_it_is_wanted(page, tiny):
     drop(page, "#no-cover", {"fourth.png": tiny})
     page.click("#notice >> text=The photo to repaint")
     expect(page.locator("#reference .chosen")).to_contain_text("fourth.png")
+    page.click("#reference .remove")
+    page.route("**/work", lambda route: None)  # measuring its room would repaint the photo
+    pick_method(page, "prompt-free")
+    expect(page.locator("#reference .chosen")).to_contain_text("first.png")
 
 
 def test_a_file_that_was_edited_since_it_was_chosen_is_named(page, tiny, tmp_path):
@@ -341,8 +343,25 @@ def test_a_transparent_secret_is_painted_and_comes_back(page, cat):
     expect(page.locator("#revealed img")).to_have_js_property("naturalWidth", 64)
 
 
+@pytest.fixture(scope="module")
+def repainted(cat):
+    return underpaint.hide(
+        text="hi", cover=cat, passphrase="words", method="ris-moe", size=256, survive="none"
+    )
+
+
+@pytest.mark.hub
+def test_a_wrong_original_is_told_in_the_engines_words(page, repainted, astronaut):
+    page.click("#tab-reveal")
+    page.click("#reveal summary")
+    choose(page, "#original", "wrong.png", encoded(astronaut, "PNG"))
+    reveal(page, repainted.data)
+    expect(error_in(page, "#reveal-form")).to_contain_text("has a secret, but")
+
+
+@pytest.mark.hub
 @pytest.mark.parametrize("behaviour", ["hangs", "refuses"])
-def test_a_first_use_tells_of_its_download_on_both_tabs(browser, tmp_path, behaviour):
+def test_a_first_use_tells_of_its_download_on_both_tabs(browser, tmp_path, cat, repainted, behaviour):
     def outcome(form):
         if behaviour == "refuses":
             expect(error_in(page, form)).to_contain_text("the hub refused it")
@@ -363,5 +382,8 @@ def test_a_first_use_tells_of_its_download_on_both_tabs(browser, tmp_path, behav
         page.fill("#message", "hello")
         hide(page)
         outcome("#hide-form")
-        reveal(page, (FROZEN / "ris-moe.jpg").read_bytes(), FROZEN_PASSPHRASE)
+        reveal(page, repainted.data)
+        expect(page.locator("#original")).to_be_visible()
+        choose(page, "#original", "cat.png", encoded(cat, "PNG"))
+        page.click("text=Reveal it")
         outcome("#reveal-form")

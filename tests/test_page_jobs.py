@@ -82,8 +82,36 @@ def test_a_sender_can_try_an_album_that_only_its_address_can_read(cat, astronaut
         [encoded(each, "PNG") for each in (cat, astronaut)],
     )
     album = jobs.hide(random_bytes(40), "robust", covers, ["a", "b"], "notes", to=to, spare=1)
-    found = jobs.trial([each["data"] for each in album["pictures"]], "robust", "whatsapp", to=to)
+    found = jobs.trial([each["data"] for each in album["pictures"]], "robust", channel="whatsapp", to=to)
     assert (found["survived"], found["secret"], found["note"]) == (True, None, "2 of 2 copies were read.")
+
+
+@pytest.mark.slow
+def test_an_album_that_takes_one_photo_is_shown_and_tried_as_a_picture(cat, astronaut):
+    made = jobs.hide(
+        b"hi", "robust", [encoded(each, "PNG") for each in (cat, astronaut)], ["a", "b"], passphrase="p"
+    )
+    (picture,) = made["pictures"]
+    assert made["archive"] is None and picture["before"]
+    assert (
+        jobs.trial([picture["data"]], "robust", channel="signal", passphrase="p")["secret"]["data"] == b"hi"
+    )
+
+
+@pytest.mark.parametrize(
+    ("damage", "protection", "demands"),
+    [
+        ({"channel": "whatsapp"}, "sharing", ["whatsapp"]),
+        ({"channel": "caption"}, "sharing", ["light-edits"]),
+        ({"channel": "caption"}, "light-edits", ["edits"]),
+        ({"crop": [0, 0, 0.5, 0.5]}, "sharing", ["edits"]),
+        ({"crop": [0, 0, 0.5, 0.5]}, "edits", []),
+    ],
+)
+def test_a_failed_trial_offers_only_what_is_stronger(cat, damage, protection, demands):
+    empty = encoded(cat.resize((64, 64)), "PNG")
+    found = jobs.trial([empty], "robust", protection, passphrase="p", **damage)
+    assert [remedy["change"]["survive"] for remedy in found["remedies"]] == demands
 
 
 def test_a_zip_file_gives_only_its_pictures():

@@ -107,7 +107,9 @@ def test_inspect_shows_evidence_and_goes_on_past_a_bad_file(page, astronaut):
     verdicts = ["Suspect", "Suspect", "No sign", "Not read", "Suspect", "Cannot judge"]
     expect(page.locator(".badge")).to_have_text(verdicts)
     expect(page.locator("#findings .name")).to_have_text(["zip", "text", "<i>0", "<i>1", "<i>2", "<i>3"])
-    expect(page.locator(".score").nth(4)).to_have_text(re.compile(r"Score \d\.\d\d of 1\. Above 0\.\d\d"))
+    expect(page.locator(".score").nth(4)).to_have_text(
+        re.compile(r"score \d\.\d\d of 1, where above 0\.\d\d")
+    )
     expect(page.locator(".score").last).to_be_empty()
     expect(page.locator(".evidence pre")).to_have_text(text)
     assert download(page, ".evidence a >> nth=0") == ("1-appended.zip", stream.getvalue())

@@ -9,6 +9,7 @@ from serving import eventually, served, workers_of
 
 import underpaint
 from underpaint.cli.commands import run
+from underpaint.support.processes import core_count
 from underpaint.web import messages
 
 
@@ -30,6 +31,13 @@ def last_message(response):
 
 def ask(server, job, **fields):
     return last_message(send(server, messages.encode({"job": job} | fields)))
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def start_long_work(server, cat):
@@ -126,6 +134,19 @@ def test_stopping_leaves_no_worker_no_file_and_no_log(tmp_path, cat, stop, statu
         response.close()
     assert (server.returncode, out, log.count("\n")) == (status, "", 1)
     assert not worker.is_running() and list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(core_count() < 2, reason="an album is shared out only among several cores")
+def test_hanging_up_on_an_album_ends_the_processes_that_share_it(tmp_path, cat, astronaut):
+    covers = [encoded(photo.resize((2000, 1500)), "JPEG") for photo in (cat, astronaut)]
+    with served(tmp_path) as server:
+        response = send(server, messages.encode({"job": "capacity", "method": "robust", "covers": covers}))
+        family = eventually(lambda: len(found := psutil.Process(server.pid).children(True)) > 3 and found)
+        response.close()
+        eventually(lambda: all(map(has_ended, family)))
+        server.send_signal(signal.SIGINT)
+        assert server.communicate()[1].count("\n") == 1
 
 
 def test_a_busy_port_is_named(server, capsys):

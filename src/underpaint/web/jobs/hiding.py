@@ -8,7 +8,7 @@ from typing import Any
 from underpaint import albums, api
 from underpaint.albums.sources import Source
 from underpaint.errors import BadInputError
-from underpaint.methods.base import Hidden
+from underpaint.methods.base import Capacity, Hidden
 from underpaint.methods.digital import secret_bytes
 from underpaint.payload.addresses import Address, Identity
 from underpaint.payload.pack import pack
@@ -39,6 +39,7 @@ def capacity(
 ) -> Fields:
     to = Identity.generate().address if addressed else None  # every address takes the same room
     settings: Fields = {"method": method, "to": to, "survive": survive, "size": size}
+    room: Capacity
     if len(covers) > 1:
         room = albums.album_capacity(covers, spare=spare, **settings)
     else:
@@ -76,18 +77,25 @@ def hide(
         "key_image": key_image,
     }
     if split or len(covers) > 1:
-        return _album(albums.hide_album(_secret(secret, name), covers, spare=spare, **settings), cover_names)
-    cover = next(iter(covers), None)
-    hidden = api.hide(_secret(secret, name), cover, fit=fit, **settings)
-    image = hidden.image
-    if cover is None or hidden.psnr is None:
-        views = {"after": preview(image)}
+        album = albums.hide_album(_secret(secret, name), covers, spare=spare, **settings)
+        made = {each.index: each.hidden for each in album.pictures}
+        names = {Source.unnamed(index).name: each for index, each in enumerate(cover_names)}
+        skipped = [(names.get(cover, cover.name), reason) for cover, reason in album.skipped]
     else:
-        views = comparison(read_picture(cover), image)
+        hidden = api.hide(_secret(secret, name), next(iter(covers), None), fit=fit, **settings)
+        made, skipped = {0: hidden}, []
+    pictures = [
+        _described(hidden, _stem(cover_names, index), number)
+        | _views(hidden, covers[index] if covers else None, small=len(made) > 1)
+        for number, (index, hidden) in enumerate(made.items(), 1)
+    ]
+    protection = next(iter(made.values())).protection
     return {
-        "pictures": [_described(hidden, _stem(cover_names, 0), 1) | views | {"size": image.size}],
-        "protection": hidden.protection and asdict(hidden.protection),
-        "skipped": [],
+        "pictures": pictures,
+        "archive": zipped({each["name"]: each["data"] for each in pictures}) if len(made) > 1 else None,
+        "needed": len(made) - spare,
+        "protection": protection and asdict(protection),
+        "skipped": skipped,
     }
 
 
@@ -119,17 +127,8 @@ def _described(hidden: Hidden, stem: str, number: int) -> Fields:
     }
 
 
-def _album(album: albums.Album, cover_names: list[str]) -> Fields:
-    pictures = [
-        _described(each.hidden, _stem(cover_names, each.index), number)
-        | {"after": preview(each.hidden.image, small=True)}
-        for number, each in enumerate(album.pictures, 1)
-    ]
-    names = {Source.unnamed(index).name: name for index, name in enumerate(cover_names)}
-    return {
-        "pictures": pictures,
-        "archive": zipped({picture["name"]: picture["data"] for picture in pictures}),
-        "needed": album.needed,
-        "protection": album.protection and asdict(album.protection),
-        "skipped": [(names.get(cover, cover.name), reason) for cover, reason in album.skipped],
-    }
+def _views(hidden: Hidden, cover: bytes | None, *, small: bool) -> Fields:
+    image = hidden.image
+    if small or cover is None or hidden.psnr is None:
+        return {"size": image.size, "after": preview(image, small=small)}
+    return {"size": image.size} | comparison(read_picture(cover), image)

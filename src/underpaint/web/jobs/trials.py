@@ -8,7 +8,7 @@ from underpaint import api
 from underpaint.channels import SERVICES
 from underpaint.errors import NothingFoundError, Remedy
 from underpaint.methods import DEFAULT, method_named
-from underpaint.methods.base import Options
+from underpaint.methods.base import Method, Options
 from underpaint.payload.addresses import Address
 from underpaint.payload.keys import Key
 from underpaint.payload.parts import Part, gather
@@ -20,11 +20,13 @@ from underpaint.web.messages import Fields, remedy_fields
 from underpaint.web.previews import preview
 
 _SAVED_AGAIN = "jpeg:80"  # as an editor or a phone does after an edit
+_EDITS, _LIGHT_EDITS = "edits", "light-edits"  # the levels that cover a crop, and a screenshot or a caption
 
 
 def trial(
     pictures: list[bytes],
     method: str,
+    protection: str | None = None,
     channel: str | None = None,
     crop: list[float] | None = None,
     passphrase: str | None = None,
@@ -43,22 +45,17 @@ def trial(
         copy = _damaged(read_picture(picture), channel, crop)
         with suppress(NothingFoundError):
             found.append(chosen.reveal(read_photo(copy), key, options))
-    note = None
     survived, secret = bool(found), next(iter(found), None)
-    if len(pictures) > 1:
-        album = next(iter(gather(filter(None, (Part.from_bytes(each.data, key) for each in found)))), None)
-        survived, note = (
-            bool(album and not album.missing),
-            f"{len(found)} of {len(pictures)} copies were read.",
-        )
-        secret = album.open() if album and survived and to is None else None
+    for album in gather(filter(None, (Part.from_bytes(each.data, key) for each in found))):
+        survived = not album.missing
+        secret = album.open() if survived and to is None else None
     return {
         "survived": survived,
         "secret": shown(secret) if secret and to is None else None,
         "copy": preview(copy, small=True),
         "size": copy.size,
-        "note": note,
-        "remedies": [] if survived or chosen.generates else [remedy_fields(_stronger(method, channel))],
+        "note": f"{len(found)} of {len(pictures)} copies were read." if len(pictures) > 1 else None,
+        "remedies": [] if survived else list(map(remedy_fields, _stronger(chosen, protection, channel))),
     }
 
 
@@ -72,8 +69,13 @@ def _damaged(image: Image.Image, channel: str | None, crop: list[float] | None) 
     return api.degrade(image, "+".join(filter(None, steps)))
 
 
-def _stronger(method: str, channel: str | None) -> Remedy:
+def _stronger(method: Method, protection: str | None, channel: str | None) -> list[Remedy]:
+    """The mildest demand that covers this damage and is more than the picture already has."""
     default = method_named(DEFAULT)
-    advice = "hide it more strongly" if method == DEFAULT else f"hide it with “{default.title}”"
-    survive = channel if channel in SERVICES else next(iter(default.levels), None)
-    return Remedy(advice, {"method": DEFAULT, "survive": survive, "format": None})
+    if method.generates or (channel not in SERVICES and protection == _EDITS):
+        return []
+    survive = (
+        channel if channel in SERVICES else _LIGHT_EDITS if channel and protection != _LIGHT_EDITS else _EDITS
+    )
+    advice = "hide it more strongly" if method is default else f"hide it with “{default.title}”"
+    return [Remedy(advice, {"method": DEFAULT, "survive": survive, "format": None})]

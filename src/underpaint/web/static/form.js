@@ -51,6 +51,7 @@ export function restore(values) {
   }
   for (const [name, picker] of Object.entries(pickers)) picker.show(values[name]);
   passphraseWasSet();
+  checkAddress(values.to.trim());
   draw();
 }
 
@@ -67,7 +68,7 @@ export function withChange(values, change) {
 
 /** Which fields count. */
 function applying(values) {
-  const { generates, picturesOnly, takes, formats } = METHODS[values.method];
+  const { generates, picturesOnly, takes, survives_sharing } = METHODS[values.method];
   const [album, addressed] = [generates ? values.split : values.covers.length > 1, values.lock === "to"];
   return {
     covers: !generates,
@@ -79,7 +80,7 @@ function applying(values) {
     passphrase: !addressed,
     to: addressed,
     survive: takes("survive") && !generates,
-    quality: formats.includes("jpg") && takes("survive"),
+    quality: survives_sharing && !generates,
     keep_metadata: !generates,
     key_image: takes("key_image"),
     reference: generates && takes("cover"),
@@ -172,14 +173,24 @@ function draw() {
 
 const passphraseWasSet = advise(elements.passphrase, $("#suggest"), (error) => hiding.complain(error));
 const checkAddress = afterTyping(
-  (to) => ask("check_address", { to }).then(() => "This address is whole.", (error) => sentence(error.message)),
-  (verdict = "") => ($("#address-verdict").textContent = verdict),
+  (to) => ask("check_address", { to }).catch((error) => ({ error })),
+  (found) => {
+    $("#address-verdict").textContent = found?.error ? sentence(found.error.message) : found ? "This address is whole." : "";
+    $("#address-verdict").classList.toggle("caution", Boolean(found?.error));
+  },
 );
+
+function methodChosen(method) {
+  listOptions(method);
+  // The chosen photo carries over, unless the receiver would then need a copy of it.
+  const repaints = method.generates && method.takes("cover") && !method.needsCover;
+  if (repaints && pickers.covers.items.length === 1 && !pickers.reference.file) pickers.reference.show(pickers.covers.items);
+}
 
 // Not `change` for what is typed, which comes when the field is left, perhaps after the work has begun.
 form.oninput = ({ target }) => {
   if (target.type === "file") return;
-  if (target.name === "method") listOptions(METHODS[target.value]);
+  if (target.name === "method") methodChosen(METHODS[target.value]);
   if (target.name === "to") checkAddress(target.value.trim());
   changed();
 };

@@ -44,7 +44,7 @@ maker.onsubmit = (event) => {
     const { identity, address, locked } = await ask("make_identity", { passphrase: maker.elements.passphrase.value }, options);
     const save = saveLink("Save the identity again", FILE_NAME, identity);
     showAddress($(".outcome", maker), address, save);
-    $(".outcome", maker).prepend(make("p", {}, `Your browser has saved it as ${FILE_NAME}. Keep a copy: without it, nobody can read what is sent to you.`));
+    $(".outcome", maker).prepend(make("p", {}, `Look for ${FILE_NAME} among your downloads, and keep a copy. Without it, nobody can read what is sent to you.`));
     save.click(); // at once, since an address whose identity was never saved loses every secret sent to it
     useIdentity({ file: new File([identity], FILE_NAME), locked });
   });

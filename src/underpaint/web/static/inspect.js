@@ -35,8 +35,11 @@ function offerPlanes(row, picture) {
     const { planes } = await ask("bit_planes", { picture }, options);
     const image = point(make("img", { alt: `The bit planes of ${labelOf(picture)}` }), planes);
     const help = "Each row is a channel, and each column one of its bits. A message shows as a band or block unlike the rest of its plane.";
-    refill(box, image, make("p", { className: "note" }, help), saveLink("Save this picture", "bit-planes.png", planes, "link"));
-    $("a", box).focus();
+    const sheet = make("div", { className: "sheet", tabIndex: 0 }, image);
+    const zoom = make("label", { className: "check" }, make("input", { type: "checkbox" }), "Full size");
+    const controls = make("div", { className: "row spread" }, zoom, saveLink("Save this picture", "bit-planes.png", planes, "link"));
+    refill(box, sheet, make("p", { className: "note" }, help), controls);
+    sheet.focus();
   };
   box.append(button("Show the bit planes", () => drawing.run("Drawing them", draw), "link"));
 }
@@ -44,7 +47,7 @@ function offerPlanes(row, picture) {
 async function examine({ picture, row }, signal) {
   try {
     const { verdict, scored, score, threshold, findings, files } = await ask("inspect", { picture }, { signal });
-    mark(row, verdict, scored ? `Score ${score.toFixed(2)} of 1. Above ${threshold.toFixed(2)} is suspect for this picture.` : "");
+    mark(row, verdict, scored ? `Its statistics score ${score.toFixed(2)} of 1, where above ${threshold.toFixed(2)} is suspect.` : "");
     refill($(".evidence", row), ...findings.map((finding) => findingItem(finding, files)));
     offerPlanes(row, picture);
   } catch (error) {

@@ -2,13 +2,14 @@
 
 import { setup } from "./client.js";
 
-const SCRAMBLED = "A secret picture comes back close, not exact, and is only scrambled, not encrypted.";
+const SCRAMBLED = "A secret picture is only scrambled, not encrypted.";
+const INEXACT = "It comes back close, not exact.";
 const AS_FILE = "Send it as a file, since resizing or recompressing destroys the secret.";
 const RECOGNISED = "Without a photo of yours it paints one of a few scenes, which can be recognised.";
 
 function described(method) {
   const [bytes, picture] = ["bytes", "picture"].map((kind) => method.carries.includes(kind));
-  const about = [method.summary, picture && SCRAMBLED, !method.survives_sharing && AS_FILE, method.generates && RECOGNISED];
+  const about = [method.summary, picture && SCRAMBLED, !bytes && INEXACT, !method.survives_sharing && AS_FILE, method.generates && RECOGNISED];
   return {
     ...method,
     about: about.filter(Boolean).join(" "),

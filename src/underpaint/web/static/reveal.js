@@ -71,7 +71,7 @@ function actionFor({ change, supply }) {
     for (const apply of changes) apply();
     if (supply === "identity") elements.unlock.value = supply;
     if (!field) return form.requestSubmit();
-    settingsChanged();
+    draw();
     bringForward(field);
   };
 }

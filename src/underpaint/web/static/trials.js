@@ -41,6 +41,7 @@ function run(trial, what) {
   const fields = {
     ...trial,
     pictures: answer.pictures.map(({ data }) => data),
+    protection: answer.protection?.name,
     cover: needsCover ? covers[0] : undefined,
     size: fitsAnyPicture ? size : undefined,
   };
@@ -52,14 +53,14 @@ function run(trial, what) {
     point($(".thumb", outcome), found.copy);
     outcome.classList.toggle("bad", !found.survived);
     $(".verdict", outcome).textContent = `It ${found.survived ? "survived" : "did not survive"} ${what}.`;
-    $(".note", outcome).textContent = found.note ?? `The copy is ${dimensions(found.size)}.`;
+    const limit = found.survived || remedies.length ? "" : " That is more than this method can withstand.";
+    $(".note", outcome).textContent = (found.note ?? `The copy is ${dimensions(found.size)}.`) + limit;
     outcome.hidden = false;
     outcome.scrollIntoView({ block: "nearest" });
   });
 }
 
 $("#crop").onclick = () => setCropping($("#crop").ariaPressed !== "true");
-$("#views").addEventListener("change", () => setCropping(false));
 for (const edit of form.querySelectorAll("[data-channel]")) {
   edit.onclick = () => run({ channel: edit.dataset.channel }, edit.textContent.toLowerCase());
 }
