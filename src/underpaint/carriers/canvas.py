@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from PIL import Image, ImageChops
 
-from underpaint.pictures import has_alpha, luma, strips, with_colours
+from underpaint.pictures import has_alpha, luma, strips, to_srgb, with_colours
 from underpaint.support.arrays import Floats
 
 LUMA_WEIGHTS = np.array([0.299, 0.587, 0.114], np.float32)
@@ -99,6 +99,14 @@ class Canvas:
         """The share of a faint change that gets through black, white and transparency."""
         response = 0.3 + 0.7 * self._headroom(2)
         return response if self._opacity is None else response * np.minimum(self._opacity / _LEAST_OPACITY, 1)
+
+    @cached_property
+    def in_srgb(self) -> Image.Image | None:
+        """The brightness of `sample` once an app has applied its colour profile, if that changes it."""
+        if "icc_profile" not in self.sample.info:
+            return None
+        converted = luma(to_srgb(self.sample))
+        return converted if any(ImageChops.difference(converted, luma(self.sample)).histogram()[2:]) else None
 
     def clipped(self, change: Floats) -> Floats:
         """What would be left of a change to the view, once each colour is held between black and white."""

@@ -95,8 +95,11 @@ class Channel:
             return compress(last.name, Channel(self.name, tuple(earlier)).apply(image, rng), last.value)
         return file_format.encode(self.apply(image, rng))
 
-    def then(self, other: "Channel") -> "Channel":
-        return Channel(f"{self.name}+{other.name}", self.steps + other.steps)
+    def converted(self, conversion: str) -> "Channel":
+        """With one more step at its start, though after a plain shrink, which is as good and quicker."""
+        at = int(self.steps[0].name == "shrink")
+        steps = (*self.steps[:at], Step.parse(conversion), *self.steps[at:])
+        return Channel(f"{conversion}+{self.name}", steps)
 
     @property
     def needs_colour(self) -> bool:

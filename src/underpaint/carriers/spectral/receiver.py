@@ -77,6 +77,13 @@ def receive(picture: Image.Image, key: Key) -> bytes:
     raise NothingFoundError
 
 
+def has_header(picture: Image.Image, key: Key) -> bool:
+    """In a picture that is framed exactly as it was made."""
+    with suppress(NothingFoundError):
+        return bool(read_spectrum(Spectrum(luma(picture)), key))
+    return False
+
+
 def _likely_frames(source: Spectrum, key: Key) -> list[tuple[float, float]]:
     """A resizer with one scale for both sides rounds away part of a pixel, which is enough to matter."""
     radius, scores = HEADER_RADII[0], {}

@@ -34,19 +34,22 @@ def waves(frequencies: Floats, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
     return along(frequencies[:, 1], shape[0]), along(frequencies[:, 0], shape[1])
 
 
-def patterns(sheet: Sheet, pose: Floats, shape: tuple[int, ...], *weights: Floats) -> list[Floats]:
-    """The sum of the sinusoids in a picture, once for each set of complex weights. The pose is affine."""
-    to_sheet = np.linalg.inv(pose)
-    down, across = waves(sheet.tones / SHEET @ to_sheet[:2, :2], shape)
-    phases = sheet.phases * np.exp(2j * np.pi * sheet.tones / SHEET @ to_sheet[:2, 2])
-    across = np.concatenate([across.real, -across.imag])
-    weighted = (down * (phases * each).astype(np.complex64)[:, None] for each in weights)
-    return [np.concatenate([each.real, each.imag]).T @ across for each in weighted]
+def on_sheet(sheet: Sheet, weights: Floats, side: int) -> Floats:
+    """The sum of the tones with these complex weights, at `side` x `side` points from the sheet's corner."""
+    spectrum = np.zeros((side, sheet.tones[:, 0].max() + 1), np.complex64)
+    spectrum[sheet.tones[:, 1], sheet.tones[:, 0]] = weights
+    return np.fft.irfft(np.fft.ifft(spectrum, axis=0), side)
 
 
-def shaped(sheet: Sheet, pose: Floats, amplitudes: Floats, shape: tuple[int, ...]) -> Floats:
-    """The beacon with about these RMS `amplitudes` in the picture's local spectrum."""
-    (pattern,) = patterns(sheet, pose, shape, np.full(TONES, np.sqrt(2 * _BAND_SHARE / TONES)))
+def shaped(shape: tuple[int, ...], sheet: Sheet, pose: Floats, amplitudes: Floats) -> Floats:
+    """The beacon in a picture, with about these RMS `amplitudes` in its local spectrum."""
+    to_sheet, frequencies = np.linalg.inv(pose), sheet.tones / SHEET
+    down, across = waves(frequencies @ to_sheet[:2, :2], shape)
+    weights = (
+        sheet.phases * np.exp(2j * np.pi * frequencies @ to_sheet[:2, 2]) * np.sqrt(2 * _BAND_SHARE / TONES)
+    )
+    down *= weights.astype(np.complex64)[:, None]
+    pattern = np.concatenate([down.real, down.imag]).T @ np.concatenate([across.real, -across.imag])
     return local_spectrum.join(local_spectrum.split(pattern) * amplitudes, shape)
 
 

@@ -11,6 +11,7 @@ from underpaint.carriers.tiled import local_spectrum
 from underpaint.support.arrays import Floats
 
 _ROUNDS = 3
+_MOST_TRIMMED = 0.22  # of the beacon's amplitude
 _PADDING = 1.3
 _BAND = (0.04, 0.24)
 
@@ -42,3 +43,11 @@ def excess_removed(plane: Floats, weights: Floats, shape: Floats) -> Floats:
         change += np.float32(length) * stroke
         spectrum += np.float32(length) * response
     return change
+
+
+def affordable_share(trimming: Floats, beacon: Floats, weights: Floats) -> float:
+    """Where a bare sky needs loud low tones, being found matters more than being unseen."""
+    taken, given = (local_spectrum.split(each)[..., :2, :2] for each in (trimming, beacon))
+    heard = given * weights[..., :2, :2]
+    share = -np.vdot(taken, heard) / (np.vdot(given, heard) + 1e-9)
+    return _MOST_TRIMMED / max(float(share), _MOST_TRIMMED)

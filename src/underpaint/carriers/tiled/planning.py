@@ -101,6 +101,6 @@ def _information(survey: Survey, hazard: Hazard) -> Floats:
         + survey.colour_noise
     )
     scatter = noise[..., None] / np.square(_STEPS) + np.float32((1 - COMPENSATION) ** 2 / 12)
-    sharpness = np.exp(np.float32(-4 * np.pi**2) * np.minimum(scatter, 1))
+    sharpness = np.exp(np.float32(-4 * np.pi**2) * np.minimum(scatter, 0.5))
     bits = np.minimum(1.22 * sharpness, 0.97) * np.minimum(sharpness / _LEAST_SHARPNESS, 1) ** 2
     return bits * DATA_CARRIERS[:, None].astype(np.float32)

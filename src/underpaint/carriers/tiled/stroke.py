@@ -5,6 +5,7 @@ from PIL import Image
 
 from underpaint.carriers.canvas import Canvas
 from underpaint.carriers.tiled import beacon, camouflage, geometry, layout
+from underpaint.carriers.tiled.hazards import Hazard
 from underpaint.carriers.tiled.layout import FREQUENCY, LAYER, SHEET, Sheet
 from underpaint.carriers.tiled.planning import COMPENSATION, Plan
 from underpaint.carriers.tiled.survey import Survey
@@ -13,9 +14,6 @@ from underpaint.support.arrays import Floats
 
 # What the bilinear warps onto the picture and back leave of each carrier.
 _DROOP = (np.sinc(FREQUENCY) * np.sinc(FREQUENCY / 1.5)) ** 2
-
-
-_MOST_TRIMMED = 0.17  # of the beacon's amplitude
 
 
 def random_placing(chance: Key) -> Floats:
@@ -51,14 +49,8 @@ class Stroke:
             return COMPENSATION * ((phases - values / self._steps + 0.5) % 1 - 0.5) * self._steps
 
         # The lattice is noise to the beacon, and the beacon is part of the host to the lattice.
-        noisy = self._view + self._push(moves(survey.values))
-        loudness = beacon.Loudness(noisy, canvas.response**2, survey.size)
-        amplitudes = loudness.amplitudes([hazard.expected for hazard in plan.left], boldness**4)
-        self.change = beacon.shaped(sheet, survey.tiling.pose, amplitudes, self._view.shape)
-        trimming = camouflage.excess_removed(self._view + self.change, loudness.weights, amplitudes)
-        # Where one bare window needs a loud beacon, being found matters more than being unseen.
-        taken = -np.vdot(trimming, self.change) / (np.vdot(self.change, self.change) + 1e-9)
-        self.change = self.change + trimming * np.float32(_MOST_TRIMMED / max(taken, _MOST_TRIMMED))
+        hazards = [hazard.expected for hazard in plan.left]
+        self.change = self._beacon(sheet, self._push(moves(survey.values)), hazards, boldness**4)
         host = self._foreseen()
         self._intended = host + moves(host)
         self.change = self.change + self._push(self._intended - host)
@@ -80,6 +72,14 @@ class Stroke:
         # Rounded by chance, or all that is under half a grey level would vanish.
         luck = chance.derive("rounding").stream(self.change.size).reshape(self.change.shape) / np.float32(256)
         return self._canvas.paint(np.floor(self.change + luck))
+
+    def _beacon(self, sheet: Sheet, lattice: Floats, hazards: list[Hazard], margin: float) -> Floats:
+        noisy = self._view + lattice
+        loudness = beacon.Loudness(noisy, self._canvas.response**2, self._survey.size)
+        amplitudes = loudness.amplitudes(hazards, margin)
+        change = beacon.shaped(noisy.shape, sheet, self._survey.tiling.pose, amplitudes)
+        trimming = camouflage.excess_removed(self._view + change, loudness.weights, amplitudes)
+        return change + trimming * camouflage.affordable_share(trimming, change, loudness.weights)
 
     def _foreseen(self) -> Floats:
         return self._survey.analyse(Image.fromarray(self._view + self._canvas.clipped(self.change)))

@@ -10,7 +10,7 @@ from underpaint.carriers.canvas import Canvas, tolerance, view_scale
 from underpaint.carriers.tiled import geometry
 from underpaint.carriers.tiled.geometry import Source, Tiling
 from underpaint.carriers.tiled.layout import LAYER, layer_means
-from underpaint.pictures import has_alpha, luma, to_srgb
+from underpaint.pictures import has_alpha, luma
 from underpaint.support.arrays import Floats
 
 _GRAIN = 1.2  # RMS grey levels
@@ -55,8 +55,8 @@ class Survey:
         if has_alpha(sample):
             alpha = self._canvas.cover.getchannel("A").resize(sample.size, Image.Resampling.LANCZOS)
             noise += layer_means(np.square(self.analyse(alpha)))
-        if "icc_profile" in sample.info:
-            before, after = self.analyse(luma(sample)), self.analyse(luma(to_srgb(sample)))
+        if self._canvas.in_srgb:
+            before, after = self.analyse(luma(sample)), self.analyse(self._canvas.in_srgb)
             # The receiver follows a change of gain, and a good part of the rest.
             gain = layer_means(before * after) / (layer_means(np.square(before)) + 1e-3)
             noise += layer_means(np.square(after - gain[:, LAYER] * before)) / 2

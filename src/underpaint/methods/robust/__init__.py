@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
 from PIL import Image
 
@@ -10,7 +9,7 @@ from underpaint.carriers.spectral import receiver as spectral
 from underpaint.carriers.surroundings import photo_boxes
 from underpaint.carriers.tiled import receiver as tiled
 from underpaint.errors import NothingFoundError
-from underpaint.methods.base import Capacity, Hidden, Options, Room, finds
+from underpaint.methods.base import Capacity, Hidden, Options, Room
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
 from underpaint.methods.robust.levels import LEVELS
 from underpaint.methods.robust.milder import milder_routes
@@ -82,7 +81,7 @@ class Robust(DigitalMethod):
     def holds_secret(self, picture: Photo, key: Key, options: Options) -> bool:
         own = key.derive(self.name)
         return tiled.has_beacon(picture.image, own) or any(
-            finds(partial(spectral.receive, image, own)) for image in _framings(picture.image)
+            spectral.has_header(image, own) for image in _framings(picture.image)
         )
 
 

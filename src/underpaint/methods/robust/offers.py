@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from PIL import Image, ImageChops
+from PIL import Image
 
 from underpaint.carriers.canvas import Canvas
 from underpaint.carriers.tiled.sender import Route, Sender
@@ -13,7 +13,7 @@ from underpaint.methods.base import Options, Protection
 from underpaint.methods.robust.levels import LEVELS, usual_channels, worst_cases
 from underpaint.methods.robust.whole import WholePicture
 from underpaint.payload.keys import Key
-from underpaint.pictures import FileFormat, has_alpha, luma, read_picture, to_srgb
+from underpaint.pictures import FileFormat, has_alpha, read_picture
 
 _PROBE_KEY = Key(bytes(32))
 _PROBES = 3
@@ -30,10 +30,10 @@ class Offer:
 
 def offers(cover: Image.Image, output: FileFormat, options: Options) -> list[Offer]:
     canvas = Canvas(cover)
-    sender, conversions = Sender(canvas, output), tuple(_conversions(canvas.sample))
+    sender, conversions = Sender(canvas, output), tuple(_conversions(canvas))
     if options.survive and not options.level:
         named = tuple(_with_other_clients(options.survive, output))
-        checked = (*named, *(each.then(named[0]) for each in conversions))
+        checked = (*named, *(named[0].converted(each) for each in conversions))
         names = tuple(channel.name for channel in options.survive)
         protection = Protection("+".join(names), " and ".join(names), "other apps or edits, unless by luck")
         route = Route(named, checked, LEVELS[-1].limits, any_size=True)
@@ -50,7 +50,7 @@ def offers(cover: Image.Image, output: FileFormat, options: Options) -> list[Off
 
     usual = (*map(Channel.parse, usual_channels(cover.size)), *options.survive)
     names = tuple(channel.name for channel in usual)
-    checked, found = (*usual, *(each.then(usual[0]) for each in conversions)), []
+    checked, found = (*usual, *(usual[0].converted(each) for each in conversions)), []
     tougher = None
     for level in LEVELS:
         planned = (*map(Channel.parse, worst_cases(level, cover.size)), *options.survive)
@@ -103,14 +103,12 @@ def _whole(
     return Offer(protection, names, lambda: whole.room, send, quick=False)
 
 
-def _conversions(sample: Image.Image) -> Iterator[Channel]:
+def _conversions(canvas: Canvas) -> Iterator[str]:
     """What any app may do to this cover, whatever the route. Other grounds lie between black and white."""
-    if has_alpha(sample):
-        yield Channel.parse("flatten:0")
-    if "icc_profile" in sample.info:
-        moved = ImageChops.difference(luma(sample), luma(to_srgb(sample)))
-        if any(moved.histogram()[2:]):
-            yield Channel.parse("srgb")
+    if has_alpha(canvas.cover):
+        yield "flatten:0"
+    if canvas.in_srgb:
+        yield "srgb"
 
 
 def _with_other_clients(channels: tuple[Channel, ...], output: FileFormat) -> Iterator[Channel]:

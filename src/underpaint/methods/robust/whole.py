@@ -7,6 +7,7 @@ from PIL import Image
 from underpaint.carriers.spectral.capacity import estimated_payload, longest_payload
 from underpaint.carriers.spectral.sender import Sender
 from underpaint.channels import Channel
+from underpaint.channels.resizing import resize, to_side
 from underpaint.payload.keys import Key
 from underpaint.payload.seal import fresh_nonce
 from underpaint.pictures import FileFormat, format_named, has_alpha
@@ -15,7 +16,7 @@ from underpaint.pictures import FileFormat, format_named, has_alpha
 _SURELY_WITHIN = -2.5  # dB
 _TOLERATED = 1.5  # dB
 _ATTEMPTS = 4
-_OVERSAMPLING = 1.55  # a cover this much larger than any channel leaves it tells as much as the full size
+_OVERSAMPLING = 1.25  # a cover this much larger than any channel leaves it tells as much as the full size
 
 
 class WholePicture:
@@ -25,10 +26,10 @@ class WholePicture:
     @cached_property
     def _measuring(self) -> Sender:
         cover = self._cover
-        shrunk = all(channel.steps[0].name == "shrink" for channel in self._channels)
-        if shrunk:
-            side = _OVERSAMPLING * max(channel.steps[0].value for channel in self._channels)
-            cover = cover.reduce(max(int(max(cover.size) / side), 1))
+        first_steps = [channel.steps[0] for channel in self._channels]
+        if all(step.name == "shrink" for step in first_steps):
+            side = _OVERSAMPLING * max(step.value for step in first_steps)
+            cover = resize(cover, to_side(cover.size, side), Image.Resampling.LANCZOS)
         # Through a lossy file where one is possible, so that the room holds for any output format.
         lossy = not has_alpha(cover) and max(cover.size) <= format_named("jpeg").longest_side
         return Sender(cover, self._channels, format_named("jpeg" if lossy else "tiff"))
