@@ -1,10 +1,10 @@
 """The figures of docs/detection.md that `underpaint bench` does not give."""
 
-import io
-import time
+from contextlib import suppress
 
 import numpy as np
-from common import centre_squares, photo_paths, row, run_part
+from common import photo_paths, row, run_part
+from jpeg_tools import as_jpeg
 from peers import steghide
 
 import underpaint
@@ -13,30 +13,22 @@ from underpaint.lab import features
 from underpaint.lab.controls import LSB_MATCHING, with_random_bits
 from underpaint.lab.detection import cross_validate
 from underpaint.lab.inspection import inspect
+from underpaint.lab.jpeg_controls import jpeg_control
+from underpaint.lab.jpeg_features import jpeg_features
 from underpaint.lab.store import central_square
 from underpaint.pictures import format_named, read_picture
+from underpaint.pictures.coefficients import Coefficients
 
-PNG, JPEG = format_named("png"), format_named("jpeg")
+JPEG = format_named("jpeg")
 
 
-def lowest_bits(photos, scratch):
-    """`inspect` on whole photos, and its time on 512x512 PNG files, decoding included."""
-    rng, pictures = np.random.default_rng(0), [read_picture(path) for path in photo_paths(photos)]
-    for share in 0, 0.05, 0.1, 0.5:
-        marked = (with_random_bits("lsb-replacement", picture, 3 * share, rng) for picture in pictures)
-        row(share, f"{sum(inspect(picture).suspect for picture in marked)} of {len(pictures)}")
-    files = [PNG.encode(square) for square in centre_squares(photos, 512)]
-    started = time.process_time()
-    for data in files:
-        inspect(data)
-    row("CPU seconds a picture", f"{(time.process_time() - started) / len(files):.3f}")
+def _error(clean, marked):
+    found = cross_validate(np.array(clean), np.array(marked))
+    return f"{found.error:.3f} [{found.error_interval[0]:.2f}, {found.error_interval[1]:.2f}]"
 
 
 def _rich_error(clean, marked):
-    found = cross_validate(
-        *(np.array([features.rich(picture) for picture in part]) for part in (clean, marked))
-    )
-    return f"{found.error:.3f} [{found.error_interval[0]:.2f}, {found.error_interval[1]:.2f}]"
+    return _error(*([features.rich(picture) for picture in part] for part in (clean, marked)))
 
 
 def giveaway(photos, scratch):
@@ -53,24 +45,44 @@ def giveaway(photos, scratch):
         row(name, *(_rich_error(map(fate, clean), map(fate, part)) for part in (marked, control)))
 
 
-def jpeg(photos, scratch, count=120, side=192, payload=0.05):
-    """`stealth` and steghide inside JPEG files of quality 90. PHOTOS is searched recursively."""
+def _coefficient_features(data):
+    file = Coefficients(data)
+    return jpeg_features(file.split(file.values), file.tables)
+
+
+def jpeg(photos, scratch, count=200, side=232):
+    """`stealth` and steghide inside JPEG files of quality 90. PHOTOS is searched recursively.
+
+    A payload is in bits for each AC coefficient that is not zero.
+    """
     rng, paths = np.random.default_rng(0), sorted(photos.rglob("*.jpg"))
-    length, sets = round(payload * side**2 / 8), []
-    for path in rng.permutation(paths)[:count]:
-        central_square(path, side).save(stream := io.BytesIO(), "JPEG", quality=90)
-        cover, secret = stream.getvalue(), rng.bytes(length)
-        try:
-            ours = underpaint.hide(secret, cover, passphrase=underpaint.Key(rng.bytes(32)), method="stealth")
-            theirs = steghide("embed", cover, rng.integers(1 << 32), "-ef", "-", data=secret)[1]
-        except underpaint.DoesNotFitError:
-            continue
-        control = with_random_bits(LSB_MATCHING, read_picture(cover), None, rng)
-        sets.append([*map(read_picture, (cover, ours.data, theirs)), control])
-    clean, *others = zip(*sets, strict=True)
-    for name, marked in zip(("stealth", "steghide", "control"), others, strict=True):
-        row(name, len(clean), _rich_error(clean, marked))
+    covers = [as_jpeg(central_square(path, side), quality=90) for path in rng.permutation(paths)[:count]]
+
+    def secret(cover, payload):
+        return rng.bytes(
+            round(payload * np.count_nonzero(Coefficients(cover).values.reshape(-1, 64)[:, 1:]) / 8)
+        )
+
+    def stealth(cover, payload):
+        key = underpaint.Key(rng.bytes(32))
+        return underpaint.hide(secret(cover, payload), cover, passphrase=key, method="stealth").data
+
+    methods = {
+        "stealth 0.1": lambda cover: stealth(cover, 0.1),
+        "stealth 0.35": lambda cover: stealth(cover, 0.35),
+        "steghide 0.1": lambda cover: steghide("embed", cover, 1, "-ef", "-", data=secret(cover, 0.1))[1],
+        "control": lambda cover: jpeg_control(cover, rng),
+    }
+    clean = {cover: _coefficient_features(cover) for cover in covers}
+    row("clean", len(covers), "", f"{sum(inspect(cover).suspect for cover in covers)} suspect")
+    for name, hide in methods.items():
+        marked = {}
+        for cover in covers:
+            with suppress(underpaint.DoesNotFitError):
+                marked[cover] = hide(cover)
+        error = _error([clean[cover] for cover in marked], [*map(_coefficient_features, marked.values())])
+        row(name, len(marked), error, f"{sum(inspect(data).suspect for data in marked.values())} suspect")
 
 
 if __name__ == "__main__":
-    run_part([lowest_bits, giveaway, jpeg], __doc__)
+    run_part([giveaway, jpeg], __doc__)

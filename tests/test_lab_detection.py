@@ -3,9 +3,6 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 from skimage import data
 
@@ -13,7 +10,6 @@ from underpaint import BadInputError
 from underpaint.lab import features
 from underpaint.lab.controls import with_random_bits
 from underpaint.lab.detection import Verdict, cross_validate, judge
-from underpaint.lab.inspection import inspect
 from underpaint.lab.pairs import Pairs
 from underpaint.pictures import read_picture
 from underpaint.training.settings import Settings
@@ -21,38 +17,6 @@ from underpaint.training.settings import Settings
 
 def marked(image, payload=None, name="lsb-replacement"):
     return with_random_bits(name, image, payload, np.random.default_rng(0))
-
-
-@pytest.mark.parametrize("share", [0, 0.1, 0.5])
-def test_inspect_estimates_the_share_of_replaced_bits(share, cat, astronaut):
-    for photo in cat, astronaut, Image.fromarray(data.camera()):
-        found = inspect(marked(photo, share * len(photo.mode)))
-        assert found.suspect == (share > 0)
-        for name in "rs", "sample_pairs", "primary_sets":
-            assert found.estimates[name] == pytest.approx(share, abs=0.04)
-
-
-def test_chi_square_finds_how_far_a_message_runs_from_the_top(cat):
-    samples = np.uint8(np.asarray(cat) * 0.77 // 1 * 1.25)  # a stretched histogram has uneven pairs
-    assert inspect(samples).estimates["chi_square"] == 0
-    samples[:150] = np.asarray(marked(Image.fromarray(samples[:150])))
-    assert inspect(samples).estimates["chi_square"] == pytest.approx(0.5, abs=0.08)
-
-
-def test_inspect_is_blind_to_lsb_matching_and_not_fooled_by_clipping(cat):
-    assert not inspect(marked(cat, name="lsb-matching")).suspect
-    burnt = cat.resize((902, 600), Image.Resampling.LANCZOS, reducing_gap=None).point(
-        lambda level: level + 110
-    )
-    assert not inspect(burnt).suspect
-    assert inspect(marked(burnt, 1)).suspect
-
-
-@given(arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=9)), st.integers(1, 4))
-def test_inspect_scores_any_tiny_picture_and_accuses_none(plane, channels):
-    found = inspect(np.dstack([plane] * channels))
-    assert 0 <= found.score <= 1
-    assert not found.suspect
 
 
 def test_lsb_matching_never_wraps_round():

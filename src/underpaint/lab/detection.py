@@ -11,9 +11,11 @@ from scipy.stats import rankdata
 from underpaint.lab import features
 from underpaint.lab.ensemble import fit_ensemble
 from underpaint.lab.inspection import inspect
+from underpaint.lab.jpeg_features import jpeg_features
 from underpaint.lab.pairs import Pairs
 from underpaint.lab.workers import Starmap
 from underpaint.pictures import MAX_FILE_BYTES, read_picture
+from underpaint.pictures.coefficients import Coefficients
 from underpaint.progress import tracked
 from underpaint.support.arrays import Floats
 from underpaint.support.files import read_file
@@ -77,9 +79,15 @@ def cross_validate(covers: Floats, stegos: Floats, seed: int = 0) -> Detection:
     return judge(*scores)
 
 
-def _inspection_margin(image: Image.Image) -> Floats:
-    found = inspect(image)
-    return np.array(found.score - found.threshold)
+def _inspection_margin(picture: bytes) -> Floats:
+    found = inspect(picture)
+    margin = found.score - found.threshold
+    return np.array(1.0 if found.suspect and margin <= 0 else margin)
+
+
+def _coefficient_features(picture: bytes) -> Floats:
+    file = Coefficients(picture)
+    return jpeg_features(file.split(file.values), file.tables)
 
 
 def inverted(image: Image.Image) -> Floats:
@@ -89,11 +97,11 @@ def inverted(image: Image.Image) -> Floats:
 
 
 DESCRIBERS: dict[str, Callable[[Image.Image], Floats]] = {
-    "inspect": _inspection_margin,
     "spam": features.spam,
     "rich": features.rich,
     "ns-dser": lambda image: features.noise_statistics(inverted(image)),
 }
+_FILE_DESCRIBERS = {"inspect": _inspection_margin, "jpeg": _coefficient_features}
 
 
 @dataclass(frozen=True)
@@ -125,7 +133,10 @@ class Verdict:
 
 def _describe(detectors: Sequence[str], picture: bytes) -> dict[str, Floats]:
     image = read_picture(picture)
-    return {name: DESCRIBERS[name](image) for name in detectors}
+    return {
+        name: _FILE_DESCRIBERS[name](picture) if name in _FILE_DESCRIBERS else DESCRIBERS[name](image)
+        for name in detectors
+    }
 
 
 class Panel:

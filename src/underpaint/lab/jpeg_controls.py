@@ -1,4 +1,4 @@
-"""JSteg and F5 on a JPEG's coefficients, simulated from their published descriptions. They have no receiver."""
+"""JSteg and F5 on a JPEG's coefficients, simulated from their published descriptions."""
 
 import numpy as np
 

@@ -18,9 +18,9 @@ from underpaint.support.text import escaped
 _PIXELS = {"IDAT", "fdAT", "VP8 ", "VP8L", "ALPH", "ANMF", "frame", "coding"}
 _COMMENTS = {"tEXt", "zTXt", "iTXt", "COM", "comment"}
 _USUAL = {
-    "PNG": "IHDR PLTE tRNS cHRM gAMA iCCP sBIT sRGB cICP mDCV cLLI mDCv cLLi bKGD hIST pHYs sPLT eXIf exIf zxIf "
-    "tIME acTL fcTL oFFs pCAL sCAL sTER gIFg gIFx dSIG iDOT CgBI vpAg caNv orNT caBX npTc npOl npLb mkBF mkBS "
-    "mkBT mkTS prVW msOG cmOD cpIp meTa skMf skRf gmAP gdAT",
+    "PNG": "IHDR PLTE tRNS cHRM gAMA iCCP sBIT sRGB cICP mDCV cLLI mDCv cLLi bKGD hIST pHYs sPLT eXIf exIf "
+    "zxIf tIME acTL fcTL oFFs pCAL sCAL sTER gIFg gIFx dSIG iDOT CgBI vpAg caNv orNT caBX npTc npOl npLb "
+    "mkBF mkBS mkBT mkTS prVW msOG cmOD cpIp meTa skMf skRf gmAP gdAT",
     "WebP": "VP8X ANIM ICCP EXIF XMP PSAI C2PA",
     "HEIF": "ftyp meta moov moof mfra uuid sefd",
     "GIF": "timing",
@@ -38,7 +38,7 @@ _F5_ENCODER = b"JPEG Encoder Copyright 1998, James R. Weeks and BioElectroMech"
 _CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by a PNG's colour type
 # Each pass of an interlaced PNG: its first column and row, and its steps across and down.
 _PASSES = (0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)
-_MOST_KINDS = 64
+_MOST_KINDS, _MOST_UNPACKED = 64, 1 << 21  # the second in bytes, for each kind
 
 
 def _finding(level: Level, sentence: str, part: Part, content: Content) -> Finding:
@@ -46,7 +46,7 @@ def _finding(level: Level, sentence: str, part: Part, content: Content) -> Findi
     return Finding(level, "container", sentence, evidence | {"type": content.what}, content)
 
 
-def _comment_body(part: Part) -> bytes:
+def _comment_body(part: Part, limit: int) -> bytes:
     """Without a PNG's keyword and compression."""
     if part.name not in ("tEXt", "zTXt", "iTXt"):
         return part.body
@@ -54,8 +54,7 @@ def _comment_body(part: Part) -> bytes:
     packed = part.name == "zTXt" or (part.name == "iTXt" and body[:1] == b"\1")
     body = body[2:].split(b"\0", 2)[-1] if part.name == "iTXt" else body[packed:]
     with suppress(zlib.error):
-        # The limit is relative, since a file may hold any number of these.
-        return zlib.decompressobj().decompress(body, 200 * len(body) + 1) if packed else body
+        return zlib.decompressobj().decompress(body, limit + len(body)) if packed else body
     return body
 
 
@@ -139,7 +138,8 @@ def container_findings(layout: Layout) -> Iterator[Finding]:
             keyword = part.body[:80].partition(b"\0")[0] if part.name.endswith("Xt") else b""
             kinds[part.name, usual[0][:4] if usual else keyword].append(part)
     for parts in list(kinds.values())[:_MOST_KINDS]:
-        whole = Part(parts[0].name, parts[0].offset, b"".join(map(_comment_body, parts)))
+        bodies = (_comment_body(part, _MOST_UNPACKED // len(parts) + 1) for part in parts)
+        whole = Part(parts[0].name, parts[0].offset, b"".join(bodies))
         yield from _judge(whole, layout, by_camera)
     if len(kinds) > _MOST_KINDS:
         sentence = f"Only the first {_MOST_KINDS} of {len(kinds):,} kinds of {layout.part_word} were read."

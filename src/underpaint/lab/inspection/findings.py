@@ -63,7 +63,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Inspection:
-    score: float  # from 0 to 1
+    score: float  # from 0 to 1: the share of bits replaced, or for a JPEG the detector's confidence
     suspect: bool  # by the score, or by any other finding
     estimates: dict[str, float]  # each classic test's guess at the share of samples that carry a message
     threshold: float  # the score above which this picture is suspect

@@ -1,4 +1,4 @@
-"""What cameras and phones put after a JPEG's end: gain maps, previews, motion videos and their own records."""
+"""What cameras and phones put after a JPEG's end: gain maps, previews, motion videos and records."""
 
 import io
 import re

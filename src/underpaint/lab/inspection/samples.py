@@ -24,6 +24,7 @@ NAMES = {
     "K": "black",
 }
 _AS_THEY_ARE = ("L", "LA", "P", "PA", "RGB", "RGBA", "CMYK")
+_BAND, _MOST_BANDS = 16, 32  # the least rows in a band
 _OTHER_BYTE = {"16B": "16L", "16L": "16B", "16N": "16B"}
 
 
@@ -35,6 +36,19 @@ class Samples:
 
     def plane(self, channel: str) -> Bytes:
         return self.values[..., self.channels.index(channel)]
+
+
+def sample_bands(size: tuple[int, int], pixels: int) -> list[tuple[int, int, int, int]]:
+    """The boxes of bands from all over a picture, with about this many pixels in all."""
+    width, height = size
+    if width * height <= pixels:
+        return [(0, 0, width, height)]
+    rows = min(_BAND, height)
+    width = min(width, pixels // rows)
+    count = min(pixels // width // rows, _MOST_BANDS)
+    rows = max(rows, pixels // width // count // 8 * 8)
+    tops = (np.arange(count) + 0.5) / count * (height - rows)
+    return [(0, top, width, top + rows) for top in (tops // 8 * 8).astype(int).tolist()]
 
 
 def _samples_of(image: Image.Image) -> Samples:

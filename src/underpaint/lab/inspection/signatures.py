@@ -8,6 +8,7 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -166,7 +167,12 @@ def zlib_stream_in(data: bytes, within: int) -> Carved | None:
 
 
 def may_start_zlib(head: bytes, within: int) -> bool:
-    return bool(_ZLIB.search(head, 0, within + 2))
+    """Noise seldom gets far into a stream without breaking a rule."""
+    for found in _ZLIB.finditer(head, 0, within + 2):
+        with suppress(zlib.error):
+            zlib.decompressobj().decompress(head[found.start() :])
+            return True
+    return False
 
 
 def identified(data: bytes) -> Content:

@@ -1,27 +1,25 @@
 """Statistics for replaced lowest bits: in the whole picture, in each channel, and at the start alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
-from underpaint.lab import lsb
-from underpaint.lab.inspection import palettes
 from underpaint.lab.inspection.findings import Finding, Reading
 from underpaint.lab.inspection.flat_areas import speckle
-from underpaint.lab.inspection.samples import NAMES, Samples
+from underpaint.lab.inspection.samples import NAMES, Samples, sample_bands
+from underpaint.lab.inspection.value_pairs import by_brightness, evenness
 from underpaint.lab.inspection.weighted_stego import sums_by_row
 from underpaint.support.arrays import Bytes
 
-UNSCORED = Reading(0, 1)
 _MOST_PIXELS = 1 << 19  # more would not lower any threshold
-_BAND = 32  # rows
 _START_PIXELS = 1 << 15  # a longer message fills these too
 _LEAST_PIXELS, _LEAST_SIDE = 32 * 32, 3  # with fewer, the estimates are noise
-_LEAST_THRESHOLD = 0.05
 _FILLED = 0.6  # the least estimate for a part that a message fills
 _VAGUEST = 0.5  # a higher threshold would pass a picture that is half full
-_EDGES = {
+_WEIGHTED, _PAIRS, _SPECKLE = "weighted stego", "pairs of values", "flat areas"
+_EDGES: dict[str, tuple[str, Callable[[Bytes], Bytes]]] = {
     "top": ("rows", lambda values: values),
     "bottom": ("rows", lambda values: values[::-1]),
     "left": ("columns", lambda values: values.swapaxes(0, 1)),
@@ -44,7 +42,7 @@ class _Test:
             lines = f"{self.lines} {_EDGES[self.edge][0]}" if self.lines > 1 else _EDGES[self.edge][0][:-1]
             sentence = f"The lowest bits of {where} look replaced in at least the {lines} at the {self.edge}."
             evidence |= {"edge": self.edge, "lines": self.lines}
-        elif self.name == "flat areas":
+        elif self.name == _SPECKLE:
             sentence = f"Flat areas of {where} are speckled in their lowest bit, and in no other."
         else:
             sentence = f"About {self.reading.score:.0%} of the lowest bits of {where} look replaced."
@@ -55,64 +53,41 @@ def _planes(values: Bytes) -> Bytes:
     return np.ascontiguousarray(np.moveaxis(values, 2, 0))
 
 
-def _spread(values: Bytes, pixels: int) -> Bytes:
-    """The planes of bands from all over the picture."""
-    values = values[:, : pixels // min(len(values), _BAND)]
-    if len(values) * values.shape[1] > pixels:
-        tops = np.linspace(0, len(values) - _BAND, max(pixels // values.shape[1] // _BAND, 1)).astype(int)
-        values = values[np.add.outer(tops // 8 * 8, np.arange(_BAND)).ravel()]
-    return _planes(values)
-
-
-def _classic(plane: Bytes) -> tuple[dict[str, float], float]:
-    pairs = lsb.pair_counts(plane)
-    estimates = {
-        "rs": lsb.regular_singular(lsb.group_counts(plane)),
-        "sample_pairs": lsb.sample_pairs(pairs),
-        "primary_sets": lsb.primary_sets(pairs),
-        "chi_square": lsb.chi_square(plane),
-    }
-    return estimates, lsb.natural_error(pairs)
-
-
-def classic_estimates(values: Bytes, pixels: int = _MOST_PIXELS // 2) -> dict[str, float]:
-    """StegExpose's four tests. A channel counts for less the more ragged its histogram is."""
-    planes, errors = zip(*map(_classic, _spread(values, pixels)), strict=True)
-    trust = 1 / (np.square(errors) + 1e-5)
-    return {
-        name: float(np.average([plane[name] for plane in planes], weights=trust).clip(0, 1))
-        for name in planes[0]
-    }
+def _spread(values: Bytes) -> Bytes:
+    boxes = sample_bands((values.shape[1], values.shape[0]), _MOST_PIXELS)
+    return _planes(np.concatenate([values[top:bottom, :right] for _, top, right, bottom in boxes]))
 
 
 def _groups(planes: Bytes, channels: str) -> Iterator[tuple[Bytes, str]]:
     """The channels that are predicted together. A grey picture stored in colour has only one."""
     if channels.startswith("RGB"):
-        grey = np.mean((planes[0] == planes[1]) & (planes[1] == planes[2]), axis=1) > 0.99
-        alike = grey.all() and np.array_equal(planes[0], planes[1])
-        yield (planes[1:2], "L") if alike else (planes[:3], "RGB")
+        grey = np.array_equal(planes[0], planes[1]) and np.array_equal(planes[1], planes[2])
+        yield (planes[:1], "L") if grey else (planes[:3], "RGB")
     for number, channel in enumerate(channels):
         if channel not in "RGBP":
             yield planes[number : number + 1], channel
 
 
-def _tests(planes: Bytes, samples: Samples, ends: list[int], edge: str | None) -> Iterator[_Test]:
+def _tests(
+    planes: Bytes, samples: Samples, ends: list[int], edge: str | None = None, *, seconded: bool = False
+) -> Iterator[_Test]:
     """Of the rows up to each of `ends`."""
     for group, channels in _groups(planes, samples.channels):
         sums = sums_by_row(group, ends)
         for bands, end in enumerate(ends, 1):
-            if len(channels) > 1:
-                yield _Test("weighted stego", channels, sums[:, :bands].reading(), edge, end)
+            together = sums[:, :bands].reading(seconded=seconded and channels in ("RGB", "L"))
+            yield _Test(_WEIGHTED, channels, together, edge, end)
             for number, channel in enumerate(channels):
-                yield _Test("weighted stego", channel, sums[number, :bands].reading(), edge, end)
+                reading = sums[number, :bands].reading() if len(channels) > 1 else together
+                yield _Test(_WEIGHTED, channel, reading, edge, end)
+                if reading.threshold > _VAGUEST:
+                    yield _Test(_PAIRS, channel, evenness(group[number, :end]), edge, end)
     for plane, channel in zip(planes, samples.channels, strict=True):
         if samples.palette is not None and channel == "P":
-            for indices in plane, palettes.by_brightness(plane, samples.palette):
-                yield from (
-                    _Test("index pairs", "P", palettes.evenness(indices[:end]), edge, end) for end in ends
-                )
-        elif reading := speckle(plane):
-            yield _Test("flat areas", channel, reading, edge, 1)
+            for indices, end in product((plane, by_brightness(plane, samples.palette)), ends):
+                yield _Test(_PAIRS, "P", evenness(indices[:end]), edge, end)
+        elif specks := speckle(plane):
+            yield _Test(_SPECKLE, channel, specks, edge, 1)
 
 
 def _at_the_edges(samples: Samples) -> Iterator[_Test]:
@@ -145,13 +120,13 @@ def _cannot_judge(why: str) -> Finding:
     return Finding("unchecked", "lowest-bits", f"Statistics cannot judge its lowest bits: {why}.")
 
 
-def lowest_bit_statistics(samples: Samples, score: float) -> tuple[Reading, list[Finding]]:
-    """The reading to show, and the findings. `score` is the mean of the classic estimates."""
+def lowest_bit_statistics(samples: Samples, classic: Reading) -> tuple[Reading, list[Finding]]:
+    """The reading to show, and the findings."""
     height, width, _ = samples.values.shape
     if height * width < _LEAST_PIXELS or min(height, width) < _LEAST_SIDE:
-        return Reading(score, 1), [_cannot_judge("the picture is too small")]
-    planes = _spread(samples.values, _MOST_PIXELS)
-    whole = list(_tests(planes, samples, [planes.shape[1]], None))
+        return Reading(classic.score, 1), [_cannot_judge("the picture is too small")]
+    planes = _spread(samples.values)
+    whole = list(_tests(planes, samples, [planes.shape[1]], seconded=classic.accuses))
     accused = _strongest([*whole, *_at_the_edges(samples)])
     if accused:
         return accused[0].reading, [test.finding() for test in accused]
@@ -160,5 +135,5 @@ def lowest_bit_statistics(samples: Samples, score: float) -> tuple[Reading, list
         flat = np.mean(planes[..., 1:] == planes[..., :-1], axis=(1, 2)).min()
         if flat > 0.8:  # and replaced bits would have broken that up
             return Reading(0, _VAGUEST), []
-        return Reading(score, 1), [_cannot_judge("its levels are too few or too uneven")]
+        return Reading(classic.score, 1), [_cannot_judge("its levels are too few or too uneven")]
     return clearest, [] if clearest.threshold < 1 else [_cannot_judge("too few neighbours share a colour")]

@@ -11,8 +11,8 @@ import numpy as np
 from underpaint.lab.inspection.findings import Reading
 from underpaint.support.arrays import Bytes, Floats
 
-_LEAST_THRESHOLD = 0.04
-_RIPPLE_MARGIN = 2.5
+_LEAST_THRESHOLD = 0.035
+_RIPPLE_MARGIN, _MARGIN_IF_SECONDED = 2, 0.4
 _OTHER_PERIODS = slice(24, 125)  # of 256 levels' spectrum, whose last bin has period two
 _LEAST_LEVELS = 4  # pairs of them; with fewer, one period cannot be told from another
 _PARITY = np.arange(256) % 2 - 0.5
@@ -25,7 +25,8 @@ class Sums:
     weights: Floats
     residuals: Floats
 
-    def reading(self) -> Reading:
+    def reading(self, *, seconded: bool = False) -> Reading:
+        """`seconded` if tests that err in other ways see a message too."""
         weights, residuals = self.weights.reshape(-1, 256).sum(0), self.residuals.reshape(-1, 256).sum(0)
         # Clipping piles samples up at black and white, where the prediction is biased.
         weights[[0, 1, -2, -1]] = residuals[[0, 1, -2, -1]] = 0
@@ -35,25 +36,27 @@ class Sums:
             return Reading(0, 1)
         share = 4 * residuals @ _PARITY / total
         ripple = 2 * np.abs(np.fft.rfft(residuals - share * weights * _PARITY)[_OTHER_PERIODS]).max() / total
-        threshold = _LEAST_THRESHOLD + _RIPPLE_MARGIN * ripple * levels / (levels - _LEAST_LEVELS + 1)
-        return Reading(float(np.clip(share, 0, 1)), float(min(threshold, 1)))
+        margin = _MARGIN_IF_SECONDED if seconded else _RIPPLE_MARGIN
+        threshold = _LEAST_THRESHOLD + margin * ripple * levels / (levels - _LEAST_LEVELS + 1)
+        # Replaced bits are as often 1 as 0, which a posterised picture's are not.
+        balance = 3 * min(weights[0::2].sum(), weights[1::2].sum()) / total
+        return Reading(float(np.clip(share, 0, min(balance, 1))), float(min(threshold, 1)))
 
     def __getitem__(self, where: int | slice | tuple[int | slice, ...]) -> "Sums":
         return Sums(self.weights[where], self.residuals[where])
 
 
-def _neighbours(planes: Floats) -> list[Floats]:
-    padded = np.pad(planes, ((0, 0), (1, 1), (1, 1)), "reflect")
-    return [padded[:, :-2, 1:-1], padded[:, 2:, 1:-1], padded[:, 1:-1, :-2], padded[:, 1:-1, 2:]]
-
-
 def _prediction(planes: Floats) -> tuple[Floats, Floats]:
     """From the four neighbours: each sample's residual, and their variance."""
-    up, down, left, right = _neighbours(planes)
+    padded = np.pad(planes, ((0, 0), (1, 1), (1, 1)), "reflect")
+    up, down, left, right = (
+        padded[:, :-2, 1:-1],
+        padded[:, 2:, 1:-1],
+        padded[:, 1:-1, :-2],
+        padded[:, 1:-1, 2:],
+    )
     mean = (up + down + left + right) / 4
-    return planes - mean, (
-        np.square(up - mean) + np.square(down - mean) + np.square(left - mean) + np.square(right - mean)
-    ) / 4
+    return planes - mean, sum(np.square(each - mean) for each in (up, down, left, right)) / np.float32(4)
 
 
 def sums_by_row(planes: Bytes, ends: list[int]) -> Sums:
@@ -70,6 +73,5 @@ def sums_by_row(planes: Bytes, ends: list[int]) -> Sums:
     bands = np.searchsorted(ends, np.arange(planes.shape[1]), side="right")
     cells = (256 * (np.arange(len(planes))[:, None] * len(ends) + bands)[..., None] + planes).ravel()
     shape = len(planes), len(ends), 256
-    return Sums(
-        *(np.bincount(cells, each.ravel(), np.prod(shape)).reshape(shape) for each in (weights, residuals))
-    )
+    sums = (np.bincount(cells, each.ravel(), np.prod(shape)).astype(float) for each in (weights, residuals))
+    return Sums(*(each.reshape(shape) for each in sums))
