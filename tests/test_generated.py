@@ -101,8 +101,8 @@ def test_a_resized_picture_opens(full, key):
     secret, hidden = full["ris-moe"]
     assert reveal(degrade(hidden, "resize:0.6"), passphrase=key).data == secret
     secret, hidden = full["prompt-free"]
-    for given in {"size": SIZE}, {"method": "prompt-free"}:
-        assert reveal(degrade(hidden, "resize:0.9"), passphrase=key, **given).data == secret
+    for told in {"size": SIZE}, {"method": "prompt-free"}:
+        assert reveal(degrade(hidden, "resize:0.9"), passphrase=key, **told).data == secret
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -138,7 +138,7 @@ def test_two_messages_get_covers_that_differ_by_more_than_a_message(key, monkeyp
 def test_a_photo_as_the_cover_is_needed_again(key, cat, astronaut):
     hidden = hide(text="whiskers", cover=cat, passphrase=key, method="ris-moe", size=(320, 256))
     assert reveal(hidden, passphrase=key, cover=encoded(cat, "JPEG", quality=95)).text == "whiskers"
-    with pytest.raises(BadInputError, match="sender's photo.*--cover"):
+    with pytest.raises(BadInputError, match=r"sender's photo.*--cover"):
         reveal(hidden, passphrase=key)
     with pytest.raises(NothingFoundError, match="cover differs"):
         reveal(hidden, passphrase=key, method="ris-moe", cover=astronaut)

@@ -6,6 +6,7 @@ from functools import partial
 import huggingface_hub
 import pytest
 from hub_server import stand_in_hub
+from huggingface_hub import constants
 
 from underpaint import BadInputError
 from underpaint.neural import hub
@@ -17,8 +18,8 @@ MODEL = hub.Pinned("some/model", "a" * 40, {"weights": hashlib.sha256(BODY).hexd
 
 @pytest.fixture
 def use_hub(tmp_path, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     real = partial(huggingface_hub.hf_hub_download, token=False)
     return lambda address: monkeypatch.setattr(
         huggingface_hub, "hf_hub_download", partial(real, endpoint=address)

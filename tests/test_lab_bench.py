@@ -250,6 +250,14 @@ def test_jpeg_covers_give_jpeg_pictures_and_their_own_control(photos, tmp_path):
     assert not dense.made
 
 
+def test_one_passphrase_adds_a_table_that_admits_too_few_pictures(photos, tmp_path):
+    (row,) = run_bench(
+        tmp_path, photos, ["dense@0.1"], channels="none", size=64, limit=2, one_passphrase=True
+    ).rows
+    assert [each.links for each in row.linkages] == [False] * 3
+    assert "too few pictures" in Page(tmp_path / "report.html").words
+
+
 def test_a_table_stays_text_in_latex():
     latex = Table("50%", ["a_b"], [[r"\input{x} & $"], ["[1]"]]).to_latex()
     assert all(part in latex for part in (r"50\%", r"a\_b", r"\textbackslash{}input\{x\} \& \$", "{}[1]"))

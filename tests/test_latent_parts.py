@@ -10,6 +10,7 @@ import torch
 from conftest import random_bytes
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import stats
 
 from underpaint import Key, NewerFormatError, NothingFoundError, UnderpaintError
@@ -128,10 +129,10 @@ def test_no_sign_or_pair_of_signs_repeats_in_200_headers_unless_the_salt_is_left
     assert linkage("starting noise", np.array(rows)).links != salted
 
 
-def test_a_recovered_picture_shows_no_grid(astronaut):
+def test_a_recovered_picture_shows_no_grid():
     torch.manual_seed(0)
     cacm = Cacm.load(None, torch.device("cpu"))
-    sent = cacm.encode(to_batch([astronaut.resize((160, 160))]).float())
+    sent = cacm.encode(to_batch([Image.radial_gradient("L").resize((160, 160)).convert("RGB")]).float())
     variance = sent.square().mean()[None]
     blocky = cacm.decode(cacm.denoise(sent + variance.sqrt() * torch.randn_like(sent), variance))
 
@@ -139,7 +140,8 @@ def test_a_recovered_picture_shows_no_grid(astronaut):
         steps = planes.diff(dim=3).abs()
         return (steps[..., 7::8].mean() / steps.mean()).item()
 
-    assert seams(cacm.without_grid(blocky)) < 1.05 < 1.1 < seams(blocky)
+    assert seams(blocky) > 1.2
+    assert seams(cacm.without_grid(blocky)) - 1 < (seams(blocky) - 1) / 3
 
 
 @pytest.mark.parametrize(

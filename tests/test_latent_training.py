@@ -14,7 +14,6 @@ from underpaint.neural.photos import to_batch
 from underpaint.neural.weights import read_tensors
 from underpaint.training.latent import damage
 from underpaint.training.loop import train
-from underpaint.training.muon import Muon, groups_of
 from underpaint.training.recipes import build_recipe
 from underpaint.training.settings import Settings
 
@@ -88,18 +87,3 @@ def test_damage_on_tensors_is_the_real_channels(astronaut):
     assert torch.equal(damage.median(planes, 5), median)
     assert (damage.jpeg(planes, 50) - jpeg).std() < (planes - jpeg).std() / 4
     assert all(damage.damaged(planes, damage.random_kinds(rng), rng).shape == planes.shape for _ in range(30))
-
-
-def test_muon_fits_a_convolution():
-    torch.manual_seed(0)
-    teacher, pupil = (torch.nn.Conv2d(24, 32, 3) for _ in range(2))
-    optimiser, inputs = Muon(groups_of(pupil, 0.01, decay=0)), torch.randn(16, 24, 8, 8)
-    losses = []
-    for step in range(60):
-        for group in optimiser.param_groups:
-            group["lr"] = 0.03 * (1 - step / 60)
-        optimiser.zero_grad()
-        losses.append((pupil(inputs) - teacher(inputs).detach()).square().mean())
-        losses[-1].backward()
-        optimiser.step()
-    assert losses[-1] < losses[0] / 50

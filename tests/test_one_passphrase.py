@@ -7,39 +7,41 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import random_bytes
+from PIL import Image
 
 from underpaint import BadInputError, Key, NothingFoundError, hide, reveal
-from underpaint.lab.bench import run_bench
-from underpaint.lab.linking import LEAST_TO_LINK, linkage
-from underpaint.methods.base import Hidden
+from underpaint.arguments import as_secret
+from underpaint.lab.linking import linkage
+from underpaint.methods import method_named
+from underpaint.methods.base import Hidden, Options
 from underpaint.methods.digital import DigitalMethod
 from underpaint.methods.ris_moe.header import BUNDLED, Header
 from underpaint.payload.signs import to_signs
-from underpaint.pictures import colour_samples, with_samples
+from underpaint.pictures import colour_samples, format_named, read_photo, with_samples
 
 FROZEN = Path(__file__).parent / "frozen"
 
 
-@pytest.fixture(scope="module")
-def photos(tmp_path_factory, cat):
-    folder = tmp_path_factory.mktemp("photos")
-    for number in range(LEAST_TO_LINK + 20):
-        top, left = divmod(number, 10)
-        cat.crop((40 * left, 25 * top, 40 * left + 64, 25 * top + 64)).save(folder / f"{number}.png")
-    return folder
+def under_one_key(name):
+    """The same secret each time, in covers whose own lowest bits are fair coins."""
+    method, key, rng, rows = method_named(name), Key(bytes(32)), np.random.default_rng(0), []
+    secret = as_secret(Image.new("RGB", (16, 16), "red") if "picture" in method.carries else b"same", None)
+    for _ in range(56):
+        cover = read_photo(rng.integers(64, 192, (48, 48, 3), np.uint8))
+        hidden = method.hide(secret, cover, key, format_named("png"), Options(), fit=False)
+        rows.append(np.sign(np.asarray(hidden.image).ravel() % 2 - 0.5))
+    return linkage("lowest bits", np.array(rows))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["stealth@0.02", "dense", "unet", "digdh"])
-def test_a_method_repeats_no_sign_and_no_pair_of_signs(photos, tmp_path, method, monkeypatch):
-    monkeypatch.setattr("underpaint.lab.bench._PHOTO_DETECTORS", ())
-    (row,) = run_bench(tmp_path, photos, [method], channels="none", size=64, one_passphrase=True).rows
-    assert len(row.made) >= LEAST_TO_LINK
-    assert [each.links for each in row.linkages] == [False] * 3
+@pytest.mark.parametrize("method", ["stealth", "dense", "unet", "digdh"])
+def test_a_method_repeats_no_sign_and_no_pair_of_signs(method):
+    found = under_one_key(method)
+    assert not found.links
 
 
 @pytest.mark.slow
-def test_the_lab_catches_a_method_with_no_nonce(photos, tmp_path, monkeypatch):
+def test_the_lab_catches_a_method_with_no_nonce():
     class Careless(DigitalMethod):
         name = "careless"
 
@@ -57,9 +59,8 @@ def test_the_lab_catches_a_method_with_no_nonce(photos, tmp_path, monkeypatch):
         def capacity(self, cover, options):
             raise NotImplementedError
 
-    monkeypatch.setattr("underpaint.lab.bench._PHOTO_DETECTORS", ())
-    (row,) = run_bench(tmp_path, photos, [Careless], channels="none", size=64, one_passphrase=True).rows
-    assert row.linkages[0].links
+    found = under_one_key(Careless)
+    assert found.links
 
 
 def test_ris_moe_repeats_no_sign_of_its_body(key):

@@ -169,7 +169,8 @@ def to_html(results: Results) -> bytes:
         *_paper(results),
         *(_methods(results, pens) if results.rows else ()),
         *_left_out(results),
-        f"<h2>Tables as LaTeX</h2><details><summary>Show</summary><pre>{escape(summaries.to_latex(results))}</pre></details>",
+        "<h2>Tables as LaTeX</h2><details><summary>Show</summary>",
+        f"<pre>{escape(summaries.to_latex(results))}</pre></details>",
         "</html>",
     ]
     return "\n".join(parts).encode()

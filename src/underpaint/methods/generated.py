@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 DEFAULT_SIZE = 512, 512
 SIDE_STEP = 64
+LARGEST_SEARCHED = 2048  # pixels on a side, where no method is named
 _SIDES = range(256, 1024 + 1, SIDE_STEP)
 _SHIPPED_SCENE = (
     "This picture shows one of a few scenes that ship with underpaint, and they can be recognised. "

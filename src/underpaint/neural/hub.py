@@ -67,7 +67,9 @@ AUTOENCODER = Pinned(
     "stabilityai/sd-vae-ft-mse",
     "31f26fdeee1355a5c34592e401dd41e45d25a493",
     {
-        "diffusion_pytorch_model.safetensors": "a1d993488569e928462932c8c38a0760b874d166399b14414135bd9c42df5815"
+        "diffusion_pytorch_model.safetensors": (
+            "a1d993488569e928462932c8c38a0760b874d166399b14414135bd9c42df5815"
+        )
     },
     334_643_276,
 )

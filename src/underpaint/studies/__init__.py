@@ -1,1 +1,1 @@
-"""Each paper's tables and ablations, ours beside theirs. `bench --paper NAME` runs the `STUDY` of a module here."""
+"""Each paper's tables, ours beside theirs. `bench --paper NAME` runs the `STUDY` of a module here."""

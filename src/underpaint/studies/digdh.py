@@ -104,7 +104,8 @@ class DigdhStudy(Study):
                     ]
                     for case, keys in _CASES.items()
                 ],
-                f"The secret's PSNR. The shipped weights only hash the key image into the key. {training_note(run)}",
+                f"The secret's PSNR. The shipped weights only hash the key image into the key. "
+                f"{training_note(run)}",
             ),
             Table(
                 "Table 2: the three wirings",

@@ -156,8 +156,8 @@ class PromptFreeStudy(Study):
                     ]
                     for channel in self.channels
                 ],
-                "On the shipped scenes. The paper hides faces, and its own figures cannot be had as described: "
-                f"the best 16,384 cosines of these secrets, with no noise at all, give {limits('cosines')} dB. "
+                "On the shipped scenes. The paper hides faces, and its own figures cannot be had as "
+                f"described: these secrets' best 16,384 cosines, with no noise, give {limits('cosines')} dB. "
                 "For its Tables I and II, add --metric niqe --metric fid, with 40 photos or more.",
             ),
             Table(
@@ -173,7 +173,7 @@ class PromptFreeStudy(Study):
                 "Table V: the inversion",
                 ["Inversion", "Squared error in the starting noise"],
                 [[name, limits(name, ".1e")] for name in ("Plain DDIM", *_INVERSIONS)],
-                "With no autoencoder between. The paper gives the secret's PSNR: 23.65 without TCM, 29.24 with.",
+                "With no autoencoder between. The paper's secret has 23.65 dB without TCM, and 29.24 with.",
             ),
         ]
 

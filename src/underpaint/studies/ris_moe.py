@@ -154,8 +154,8 @@ class RisMoeStudy(Study):
                     ]
                     for x, title in titles.items()
                 ],
-                "The paper paints once, from Stable Diffusion 2.1, at an LPIPS of 0.21. Ours has no LPIPS, so "
-                "the strengths may differ. The shipped scenes were chosen for carrying well. A corrected "
+                "The paper paints once, from Stable Diffusion 2.1, at an LPIPS of 0.21. Ours has no LPIPS, "
+                "so the strengths may differ. The shipped scenes were chosen for carrying well. A corrected "
                 "picture is painted a second time, louder where the first read badly.",
             ),
             Table(
@@ -165,8 +165,8 @@ class RisMoeStudy(Study):
                     *([name, *(shipped(f"ablated/{name}/{x}") for x in _ABLATED)] for name in variants),
                     *([name, *figures] for name, figures in _THEIR_ABLATIONS.items()),
                 ],
-                "Right bits on the shipped scenes, painted once. Nothing is retrained. For the paper's tables "
-                "of detection and looks, add --method ris-moe with 40 photos or more, and --metric fid.",
+                "Right bits on the shipped scenes, painted once. Nothing is retrained. For the paper's "
+                "tables of detection and looks, add --method ris-moe with 40 photos, and --metric fid.",
             ),
         ]
 

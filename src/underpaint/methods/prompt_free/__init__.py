@@ -9,10 +9,16 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from underpaint.carriers.diffusion.angles import CARRYING
-from underpaint.errors import BadInputError, NothingFoundError, Remedy, UnreadableError
+from underpaint.errors import BadInputError, NothingFoundError, Remedy, UnderpaintError, UnreadableError
 from underpaint.methods.base import Capacity, Hidden, Options, finds
 from underpaint.methods.digital import Embedder, NoRoomError, secret_bytes
-from underpaint.methods.generated import GeneratedMethod, can_generate, sizes_like, value_count
+from underpaint.methods.generated import (
+    LARGEST_SEARCHED,
+    GeneratedMethod,
+    can_generate,
+    sizes_like,
+    value_count,
+)
 from underpaint.methods.prompt_free import glance
 from underpaint.methods.prompt_free.header import BYTES
 from underpaint.metrics import psnr
@@ -31,7 +37,6 @@ _BITS_PER_VALUE, _SPARED_VALUES = 0.33, 1280
 _PICTURE_SNR = -0.3  # dB, after the worst channel. More would sharpen the secret, and deform the photo.
 _CAPACITY_MARGIN = 0.7  # dB, for another passphrase's luck
 _LONGEST_SIDE = 65535
-_LARGEST_SEARCHED = 2048  # pixels on a side
 # Scores of a glance. A cover is doubted sooner than a picture is searched, so no old secret slips between.
 _DOUBTFUL, _LIKELY, _CERTAIN = 5.0, 5.5, 6.3
 
@@ -166,7 +171,12 @@ class PromptFree(GeneratedMethod):
                 for number, picture in enumerate(sender.paintings(self.channels(options), wanted), 1)
                 if isinstance(secret, bytes) or sender.snr >= wanted - 0.5 or number == PAINTINGS
             )
-            hidden = self.first_to_survive(attempts, options, reads_back)
+            try:
+                hidden = self.first_to_survive(attempts, options, reads_back)
+            except UnderpaintError:
+                if options.cover and isinstance(secret, bytes) and _room_at(sender) < len(secret):
+                    raise NoRoomError(_room_at(sender), "repainting it leaves too little texture") from None
+                raise
             if isinstance(secret, bytes):
                 return hidden
             return replace(hidden, secret_psnr=psnr(secret, transceiver.to_picture(readings[-1])))
@@ -196,7 +206,7 @@ def _room_at(sender: "Sender") -> int:
 def _likely_sizes(picture: Photo, options: Options) -> list[tuple[int, int]]:
     if options.size:
         return [options.size] if can_generate(options.size) else []
-    return sizes_like(picture.image.size) if max(picture.image.size) <= _LARGEST_SEARCHED else []
+    return sizes_like(picture.image.size) if max(picture.image.size) <= LARGEST_SEARCHED else []
 
 
 def _candidate_sizes(picture: Image.Image, key: Key) -> Iterator[tuple[int, int]]:

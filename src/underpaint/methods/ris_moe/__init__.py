@@ -6,10 +6,17 @@ import numpy as np
 from PIL import Image
 
 from underpaint.carriers.diffusion.angles import VARYING
+from underpaint.carriers.spectral.receiver import has_header
 from underpaint.errors import BadInputError, NothingFoundError, Remedy, UnreadableError
-from underpaint.methods.base import Hidden, Options, finds
+from underpaint.methods.base import Hidden, Options
 from underpaint.methods.digital import Embedder, NoRoomError
-from underpaint.methods.generated import SIDE_STEP, GeneratedMethod, other_weights, value_count
+from underpaint.methods.generated import (
+    LARGEST_SEARCHED,
+    SIDE_STEP,
+    GeneratedMethod,
+    other_weights,
+    value_count,
+)
 from underpaint.methods.ris_moe.header import BACKBONE, BUNDLED, PHOTO, STRONGEST, UNNAMED_BACKBONE, Header
 from underpaint.payload.keys import Key
 from underpaint.payload.pack import unpack
@@ -103,7 +110,10 @@ class RisMoeMethod(GeneratedMethod):
         return embed
 
     def holds_secret(self, picture: Photo, key: Key, options: Options) -> bool:
-        return finds(lambda: Header.read(picture.image, key.derive(self.name)))
+        return has_header(picture.image, key.derive(self.name).derive("header"))
+
+    def worth_searching(self, picture: Photo, options: Options) -> bool:
+        return max(picture.image.size) <= LARGEST_SEARCHED
 
     def reveal(self, picture: Photo, key: Key, options: Options) -> Secret:
         key = key.derive(self.name)

@@ -6,13 +6,12 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim import Optimizer
+from torch.optim import AdamW, Optimizer
 
 from underpaint.errors import BadInputError
 from underpaint.neural.weights import Network
-from underpaint.training.muon import Muon, groups_of
 from underpaint.training.photos import PhotoSet
 from underpaint.training.recipe import Recipe
 from underpaint.training.settings import Settings
@@ -20,6 +19,19 @@ from underpaint.training.settings import Settings
 Kind = TypeVar("Kind", bound=Network)
 _CPU = torch.device("cpu")
 _GPU_OVER_CPU = 1000
+
+
+def groups_of(network: nn.Module, rate: float, decay: float = 0.05) -> list[dict[str, Any]]:
+    """Biases and gains do not decay."""
+    weights = list(network.parameters())
+    return [
+        {"params": [each for each in weights if each.ndim > 1], "lr": rate, "weight_decay": decay},
+        {"params": [each for each in weights if each.ndim <= 1], "lr": rate, "weight_decay": 0},
+    ]
+
+
+def adamw(groups: list[dict[str, Any]]) -> Optimizer:
+    return AdamW(groups, betas=(0.9, 0.98))
 
 
 def log_error(estimate: Tensor, truth: Tensor) -> Tensor:
@@ -99,7 +111,7 @@ class LatentRecipe(Recipe):
         return torch.autocast("cuda", torch.bfloat16)(torch.compile(function, dynamic=False))
 
     def optimiser(self) -> Optimizer:
-        return Muon(groups_of(self.network, self.rate))
+        return adamw(groups_of(self.network, self.rate))
 
     def export(self, card: dict[str, Any]) -> dict[str, bytes]:
         return self.network.to_file(card)

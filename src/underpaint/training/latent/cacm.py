@@ -9,9 +9,8 @@ from torch.optim import Optimizer
 
 from underpaint.methods.prompt_free.cacm import Cacm
 from underpaint.neural.photos import squares
-from underpaint.training.latent.base import LatentRecipe, cut, window
+from underpaint.training.latent.base import LatentRecipe, adamw, cut, groups_of, window
 from underpaint.training.losses import mse
-from underpaint.training.muon import Muon, groups_of
 from underpaint.training.photos import PhotoSet
 
 _SIDE, _CROP = 256, 192
@@ -64,7 +63,7 @@ class CacmRecipe(LatentRecipe):
 
     def optimiser(self) -> Optimizer:
         spectral = {"params": list(self.network.parameters(recurse=False)), "lr": 0.02, "weight_decay": 0}
-        return Muon([*groups_of(self.network.blocks, self.rate, decay=0.1), spectral])
+        return adamw([*groups_of(self.network.blocks, self.rate, decay=0.1), spectral])
 
 
 RECIPE = CacmRecipe

@@ -16,11 +16,10 @@ from underpaint.carriers.diffusion.encoder import Encoder
 from underpaint.carriers.diffusion.restorer import Restorer
 from underpaint.carriers.diffusion.sampler import step
 from underpaint.methods.ris_moe.networks import GENTLEST_PSNR, STRONGEST_PSNR, RisMoe
-from underpaint.training.latent.base import LatentRecipe, cut, log_error, window
+from underpaint.training.latent.base import LatentRecipe, adamw, cut, groups_of, log_error, window
 from underpaint.training.latent.damage import damaged, jpeg, saved, variously_damaged
 from underpaint.training.latent.pictures import LATENT_SIDE, Painter
 from underpaint.training.losses import mse, ssim
-from underpaint.training.muon import Muon, groups_of
 from underpaint.training.photos import PhotoSet
 from underpaint.training.settings import Settings
 
@@ -167,9 +166,10 @@ class RisMoeRecipe(LatentRecipe):
         return figures
 
     def optimiser(self) -> Optimizer:
+        # A higher rate turns it further, and gains nothing on pictures that it has not seen.
         turn = {"params": [self.network.transform.turn], "lr": 1e-5, "weight_decay": 0}
         mappings = (groups_of(part, self.rate) for part in (self.network.hiding, self.network.revealing))
-        return Muon(
+        return adamw(
             [turn, *groups_of(self.restorer, self.rate / 2), *(group for part in mappings for group in part)]
         )
 
