@@ -48,7 +48,7 @@ def send(path, target, *steps):
 
 
 def trip(covers, scratch, length, service, spare, *more):
-    """An album through a service, then without each picture in turn. Every third is also timed alone."""
+    """An album through a service, then without each picture in turn. Some are also timed alone."""
     secret, album, arrived = random.Random(0).randbytes(length), scratch / "album", scratch / "arrived"
     (scratch / "secret").write_bytes(secret)
     given = [word for each in covers for word in ("--cover", each)]
@@ -64,10 +64,17 @@ def trip(covers, scratch, length, service, spare, *more):
     rests = [[part for other, part in parts.items() if other != path] for path in parts if spare]
     exact = sum(not (whole := gather(rest)[0]).missing and whole.open().data == secret for rest in rests)
     row("bytes", "pictures", "read", "exact with one lost", "hide, CPU s", "reveal, CPU s")
-    row(length, len(found), len(parts), f"{exact} of {len(rests)}", f"{hiding:.1f}", f"{revealing:.1f}")
+    row(
+        length,
+        len(found),
+        len(parts),
+        f"{exact} of {len(rests)}" if spare else "",
+        f"{hiding:.1f}",
+        f"{revealing:.1f}",
+    )
 
     originals, singles = {path.stem: path for each in covers for path in photo_paths(each)}, []
-    for path in list(parts)[:: 3 if len(parts) < 20 else 8]:
+    for path in list(parts)[::3]:
         (scratch / "s").write_bytes(os.urandom(len(parts[path].piece) + PART_BYTES - FLAG_BYTES - 2))
         single = scratch / f"single{originals[path.stem].suffix}"
         hide = cpu_seconds(
@@ -86,7 +93,7 @@ def trip(covers, scratch, length, service, spare, *more):
 
 
 def small(photos, scratch):
-    trip([photos], scratch, 8_000, "whatsapp", 1)
+    trip([photos], scratch, 8 << 10, "whatsapp", 1)
 
 
 def whatsapp(photos, scratch):
@@ -94,7 +101,7 @@ def whatsapp(photos, scratch):
 
 
 def whatsapp_full(photos, scratch):
-    trip([photos], scratch, 60 << 10, "whatsapp", 1, "--survive", "whatsapp")
+    trip([photos], scratch, 60 << 10, "whatsapp", 1)
 
 
 def signal(photos, scratch, more=None):

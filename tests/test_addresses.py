@@ -50,6 +50,7 @@ def test_keygen_prints_the_address_alone_and_keeps_the_identity_private(call):
 def test_nothing_replaces_an_identity(call, me):
     before = Path("me.key").read_bytes()
     assert call("keygen -o me.key")[0] == call("keygen -o me.key --force")[0] == 2
+    assert call(f"{DENSE} --text hi --to {me} --format png --force -o me.key")[0] == 2
     underpaint.hide(Secret(b"gone", "me.key"), "cover.png", to=me, method="dense", output="out.png")
     status, _, error = call("reveal out.png --identity me.key --force")
     assert status == 2 and "never replaced" in error and Path("me.key").read_bytes() == before

@@ -138,6 +138,7 @@ def test_an_album_is_found_among_everything_else(call, photos):
 @pytest.mark.parametrize(
     "more", ["--spare 0", "--spare 2", f"--spare 1 --to {underpaint.Identity(bytes(32)).address}"]
 )
+@pytest.mark.slow
 def test_the_capacity_of_a_folder_is_exact(call, photos, more):
     room = json.loads(call(f"capacity photos --method dense --jobs 1 --json {more}")[1])["bytes"]
     Path("report.pdf").write_bytes(random_bytes(room - len("report.pdf")))
@@ -213,6 +214,7 @@ class Boastful(Dense):
         return super().hide(*arguments, **more)
 
 
+@pytest.mark.slow
 def test_a_cover_that_holds_less_than_was_thought_costs_only_its_neighbours(photos):
     secret = random_bytes(11_350)
     album = underpaint.hide_album(secret, "photos", passphrase=KEY, method=Boastful, jobs=1)
@@ -241,6 +243,7 @@ class Levelled(Dense):
     ("length", "level", "count"),
     [(500, "edits", 1), (3000, "forwarding", 2), (6000, "forwarding", 6), (7000, "sharing", 3)],
 )
+@pytest.mark.slow
 def test_an_album_survives_forwarding_when_there_are_photos_enough(photos, length, level, count):
     album = underpaint.hide_album(random_bytes(length), "photos", passphrase=KEY, method=Levelled, jobs=1)
     assert (album.protection.name, len(album.pictures)) == (level, count)

@@ -173,6 +173,7 @@ def test_no_link_leads_a_result_onto_an_original(call, photos, link, target):
     assert {path: path.read_bytes() for path in Path("photos").rglob("*.*") if path.is_file()} == before
 
 
+@pytest.mark.slow
 def test_a_batch_carries_on_with_only_the_new_photos(call, photos, cat):
     call(f"{HIDE} --text hi --format png")
     before = {path: path.read_bytes() for path in Path("out").rglob("*.png")}
@@ -188,3 +189,15 @@ def test_a_batch_carries_on_with_only_the_new_photos(call, photos, cat):
         2,
         0,
     ]
+
+
+@pytest.mark.slow
+def test_workers_follow_the_caller_to_another_folder(tmp_path, monkeypatch):
+    for name in "first", "second":
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        Path("a").write_text(name)
+        assert [each.result for each in underpaint.for_each(Path.read_text, ["a", "b"], jobs=2)] == [
+            name,
+            None,
+        ]

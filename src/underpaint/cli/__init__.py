@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import warnings
 
 
 def main() -> None:
@@ -13,6 +14,8 @@ def main() -> None:
     # Unwinding, as Ctrl-C does, removes a half-written file and stops the workers.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     _stand_in_for_closed_streams()
+    # joblib takes a worker that grew on a large photo for a leak, and replaces it. Nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while")
     try:
         from underpaint.cli.commands import run
 

@@ -22,9 +22,9 @@ from underpaint.errors import (
 from underpaint.payload.keys import Key
 from underpaint.payload.pack import ADDRESSED, Parcel, pack, unpack
 from underpaint.payload.seal import TAG_BYTES, seal, unseal
-from underpaint.payload.secret import IDENTITY_LINE, Secret
+from underpaint.payload.secret import Secret
 from underpaint.support.files import PathLike, check_absent, read_file, write_file
-from underpaint.support.text import MAX_KEY_FILE_BYTES, decoded
+from underpaint.support.text import IDENTITY_LINE, MAX_KEY_FILE_BYTES, decoded
 
 ADDRESS_WARNING = (
     "Whoever has the address can tell that a picture is for you, and can write to you in anyone's name, "

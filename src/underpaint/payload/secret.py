@@ -10,11 +10,10 @@ from PIL import Image
 from underpaint.errors import BadInputError
 from underpaint.pictures import format_named, read_picture
 from underpaint.support.files import PathLike, read_file, write_file
-from underpaint.support.text import MAX_KEY_FILE_BYTES, is_control
+from underpaint.support.text import is_control
 
 MAX_SECRET_BYTES = 64 << 20
 MAX_NAME_BYTES = 255
-IDENTITY_LINE = re.compile(r"underpaint-(?:secret|locked)-[^\W_]{20,}", re.IGNORECASE)
 _BINARY = re.compile("[\0-\x08\x0e-\x1a\x1c-\x1f\udc80-\udcff]")
 
 
@@ -86,18 +85,9 @@ class Secret:
             if not self.has_harmless_name:
                 raise BadInputError(f"the secret is named {self.name!r}; say where to save it with -o")
             path = self.name
-        if _holds_identity(path):  # anyone with its address can send a file of that name
-            raise BadInputError(f"{path} is an identity, which is never replaced; name another file with -o")
         write_file(path, self.data, force=force, private=True)
         return Path(path)
 
 
 def _unfit_for_a_name(letter: str) -> bool:
     return is_control(letter) or letter in "/\\"
-
-
-def _holds_identity(path: PathLike) -> bool:
-    with suppress(BadInputError, OSError):
-        text = read_file(path, MAX_KEY_FILE_BYTES).decode(errors="replace") if Path(path).is_file() else ""
-        return bool(IDENTITY_LINE.search(text))
-    return False

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from underpaint.errors import BadInputError
+from underpaint.support.text import IDENTITY_LINE, MAX_KEY_FILE_BYTES
 
 PathLike = str | os.PathLike[str]
 
@@ -62,6 +63,10 @@ def check_writable(path: PathLike, *, force: bool) -> None:
             raise BadInputError(f"{path} is a folder; name a file")
         if target.exists() and not target.is_file():
             raise BadInputError(f"{path} is not a regular file")
+        if target.is_file() and _holds_identity(
+            target
+        ):  # anyone with its address can send a file of its name
+            raise BadInputError(f"{path} is an identity, which is never replaced; choose another name")
         if os.path.lexists(target) and not force:
             raise BadInputError(f"{path} already exists; choose another name or pass --force")
         if not target.parent.is_dir():
@@ -143,6 +148,12 @@ def write_folder(path: PathLike, files: Mapping[str, bytes], *, force: bool = Fa
         for each in placed:
             each.unlink()
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _holds_identity(path: Path) -> bool:
+    with suppress(BadInputError):
+        return bool(IDENTITY_LINE.search(read_file(path, MAX_KEY_FILE_BYTES).decode(errors="replace")))
+    return False
 
 
 def _draft_in(folder: Path) -> Path:

@@ -1,8 +1,10 @@
 """The same work on many inputs, in several processes."""
 
 import itertools
+import os
 import signal
 from collections.abc import Callable, Generator, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -30,7 +32,13 @@ def in_processes(
         batch_size=1,
         max_nbytes=None,  # or large arguments would travel through the disk
         initializer=_leave_interrupts_to_the_parent,
-    )(joblib.delayed(work)(*task) for task in tasks)
+    )(joblib.delayed(_in_folder)(Path.cwd(), work, task) for task in tasks)
+
+
+def _in_folder(folder: Path, work: Callable[..., Result], task: tuple[Any, ...]) -> Result:
+    """Workers are kept between calls, and the caller may have moved since they started."""
+    os.chdir(folder)
+    return work(*task)
 
 
 def _leave_interrupts_to_the_parent() -> None:

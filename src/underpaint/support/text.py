@@ -6,6 +6,7 @@ import unicodedata
 from underpaint.errors import BadInputError
 
 MAX_KEY_FILE_BYTES = 1 << 16  # of a passphrase, an address or an identity
+IDENTITY_LINE = re.compile(r"underpaint-(?:secret|locked)-[^\W_]{20,}", re.IGNORECASE)
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
