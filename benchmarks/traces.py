@@ -11,7 +11,7 @@ from underpaint.carriers.canvas import to_view
 from underpaint.carriers.tiled import beacon, mdct
 from underpaint.lab import features
 from underpaint.lab.detection import cross_validate
-from underpaint.pictures import format_named, pictures_in, read_picture
+from underpaint.pictures import FORMATS, format_named, output_for, pictures_in, read_photo, read_picture
 
 JPEG = format_named("jpeg")
 rng = np.random.default_rng(0)
@@ -73,7 +73,7 @@ def error(clean, marked):
 
 
 def detection(photos, scratch, count=200):
-    """32 bytes in each photo, as a JPEG of quality 90 and at most 2048 px, against that very cover."""
+    """32 bytes in each photo, as a JPEG of quality 90 and at most 2048 px, against that cover saved again."""
     rich, spectral = [], []
     for path in rng.permutation(pictures_in(photos))[:count]:
         photo = read_picture(path).convert("RGB")
@@ -83,7 +83,7 @@ def detection(photos, scratch, count=200):
             marked = underpaint.hide(os.urandom(32), cover, passphrase=underpaint.Key(os.urandom(32))).image
         except underpaint.DoesNotFitError:
             continue
-        clean = read_picture(cover)
+        clean = read_picture(output_for(read_photo(cover), FORMATS, lossy=True).encode(read_picture(cover)))
         rich += zip(*map(patches, (clean, marked, with_noise(clean))), strict=True)
         spectral.append([*map(peaks, (clean, marked, with_comb(clean)))])
     for name, found in (("`rich`", rich), ("Spectral peaks", spectral)):

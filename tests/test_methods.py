@@ -53,7 +53,7 @@ def test_an_envelope_gives_its_fields_and_its_secret_back(key, kind, small, pair
 @pytest.mark.parametrize("method", ["stealth", "dense"])
 def test_a_newer_format_asks_for_an_upgrade_and_a_wrong_key_does_not(cat, key, method, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(frame.Header, "VERSION", 2)
+        later.setattr(frame.Header, "VERSION", 3)
         hidden = hide(b"x", cat, passphrase=key, method=method)
     with pytest.raises(NewerFormatError):
         reveal(hidden, passphrase=key)

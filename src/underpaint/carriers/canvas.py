@@ -97,7 +97,7 @@ class Canvas:
     @cached_property
     def response(self) -> Floats:
         """The share of a faint change that gets through black, white and transparency."""
-        response = 0.3 + 0.7 * self._headroom(2)
+        response = 0.45 + 0.55 * self._headroom(2)
         return response if self._opacity is None else response * np.minimum(self._opacity / _LEAST_OPACITY, 1)
 
     @cached_property

@@ -11,15 +11,15 @@ from underpaint.carriers.tiled.layout import SHEET, TONES, Sheet
 from underpaint.support.arrays import Floats
 
 _BAND_SHARE = 0.128  # of all frequencies
-_SATURATION = 25  # variance of the texture above which a louder beacon gains less than it costs
+_SATURATION = 45  # variance of the texture above which a louder beacon gains less than it costs
 _FREQUENCIES = mdct.frequencies(local_spectrum.HOP, local_spectrum.HOP)
 _IN_BAND = _FREQUENCIES < 0.21
 _DENSITY = np.minimum(0.13 / _FREQUENCIES[_IN_BAND], 1.6)  # the tones are evenly spaced in radius
 _FRAGILE = 6 * np.square(_FREQUENCIES / 0.15)
 _FAINTEST = np.where(_FREQUENCIES < 0.1, 6, 0.1).astype(np.float32)  # so that a bare sky has some beacon too
-_NEEDED = 850  # the signal-to-noise ratio, summed over a window, at which the search is sure
+_NEEDED = 560  # the signal-to-noise ratio, summed over a window, at which the search is sure
 _LOUDEST = 1.1  # times the texture
-_HIGHEST_GAIN = 1.7
+_HIGHEST_GAIN = 5
 _RECEIVER_NOISE = 24  # variance below which JPEG has had the last word
 
 
@@ -63,7 +63,7 @@ class Loudness:
         share = np.asarray(Image.fromarray(allowed).resize(cells, Image.Resampling.BOX))[..., None, None]
         self._most = _LOUDEST * np.sqrt(cover) * share
         # What a JPEG would drop helps nobody but a detector.
-        self._shape = share / np.sqrt(1 / cover + 1 / _SATURATION) * cover / (cover + _FRAGILE)
+        self._shape = share * np.sqrt(cover) / (1 + cover / _SATURATION) ** 0.85 * cover / (cover + _FRAGILE)
         some = np.s_[::2, ::2]
         places = np.indices(variance.shape[:2]).transpose(1, 2, 0)[some][..., ::-1]
         self._points = ((places + 0.5) / cells * size).reshape(-1, 2)
@@ -78,13 +78,13 @@ class Loudness:
         for hazard in hazards:
             noise = hazard.noise_at(_FREQUENCIES[_IN_BAND])
             # A quantiser drops what is fainter than its own noise.
-            kept = (self._texture + 1) / (self._texture + 1 + noise / 2)
+            kept = (self._texture + 0.5) / (self._texture + 0.5 + noise)
             arrived = kept * (self._texture + noise)
             weights = 1 / (arrived + _RECEIVER_NOISE)
             windows = hazard.windows(self._points, self._size).astype(np.float32)
             routes.append((windows, weights * kept, windows @ (np.square(weights) * arrived) + 1e-9))
         gain, share = 0.5, 1.0
-        for _ in range(3):
+        for _ in range(4):
             gain = min(gain / (share + 1e-9) ** 0.55, _HIGHEST_GAIN)
             amplitudes = np.minimum(gain * self._some_shape, self._some_most)
             ratios = (np.square(windows @ (amplitudes * heard)) / noise for windows, heard, noise in routes)

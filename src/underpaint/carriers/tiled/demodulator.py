@@ -24,15 +24,14 @@ from underpaint.support.arrays import Floats, Integers
 
 TURN = np.float32(2 * np.pi)
 _RATIO = 1.03
-_STEPS = (5 * _RATIO ** np.arange(112)).astype(np.float32)
+_STEPS = (6 * _RATIO ** np.arange(104)).astype(np.float32)
 _SCANNED = 4000  # carriers of a layer
 _PLAIN, _POSSIBLE = 4.6, 1.3  # standard deviations of a layer's score
 _ALWAYS_READ = 4  # layers, which are small
 # Blur or sharpening: the logarithm of the gain at 0.15 cycles a pixel. Then each layer's shift along `_STEPS`.
 _RESPONSES = np.array([0, -0.05, -0.11, -0.18, -0.28, -0.42, -0.6, 0.07, 0.16])[:, None]
-_SHIFTS = np.rint(
-    (np.log(STEP_RATIOS) + _RESPONSES * layer_means(np.square(FREQUENCY / 0.15)[None])) / np.log(_RATIO)
-).astype(int)
+_BLURS = _RESPONSES * layer_means(np.square(FREQUENCY / 0.15)[None])
+_SHIFTS = np.rint(np.concatenate(np.log(STEP_RATIOS)[:, None] + _BLURS) / np.log(_RATIO)).astype(int)
 _CONCENTRATIONS = np.array([0, 0.8, 1.5, 2.5, 4.2], np.float32)[:, None, None]
 _LOAD = (np.cumsum(LAYER_SIZES) / HOP**2 / 24).astype(
     np.float32

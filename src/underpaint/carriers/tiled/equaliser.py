@@ -32,7 +32,8 @@ _WITHIN_LAYER = np.square(FREQUENCY / 0.15) - layer_means(np.square(FREQUENCY / 
 
 
 class Equaliser:
-    def __init__(self, grey: Image.Image, sighting: Sighting) -> None:
+    def __init__(self, grey: Image.Image, sighting: Sighting, tilt: float = 0) -> None:
+        """`tilt` is a guess at a tone curve: the logarithm of the gain's change over half the range."""
         self._box = sighting.box
         self._scale = geometry.scale_at(sighting.pose, geometry.corners(self._box).mean(axis=0))
         self._sources = [Source.of(grey, self._box, self._scale)]
@@ -41,7 +42,11 @@ class Equaliser:
         self._centre, self._unit = centres.mean(axis=0), float(np.ptp(centres, axis=0).max()) + 1
         points = (centres - self._centre) / self._unit
         self._motions = geometry.motions(points).astype(np.float32)
-        self._pose, self._gains, self._mix = np.zeros(8), np.zeros(5, np.float32), np.zeros(0, np.float32)
+        self._pose, self._gains, self._mix = (
+            np.zeros(8),
+            np.array([0, 0, 0, 0, tilt], np.float32),
+            np.zeros(0, np.float32),
+        )
         self._tones = False
         self._warp()
         source = self._sources[0]
@@ -53,10 +58,6 @@ class Equaliser:
         brightness = tiling.means(np.asarray(plane)) / 128
         light = points, np.square(points).sum(axis=1), brightness - np.median(brightness)
         self._light = np.column_stack(light).astype(np.float32)
-
-    def suppose_tilt(self, tilt: float) -> None:
-        """A tone curve changes the gain with brightness: by the logarithm `tilt` in half the range."""
-        self._gains[-1] = tilt
 
     def follow_colours(self, picture: Image.Image) -> None:
         """From now on, fit tone curves and a mix of colours too."""

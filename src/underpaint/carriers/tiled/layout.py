@@ -39,7 +39,8 @@ def _layers() -> tuple[Integers, Integers, Integers]:
 FREQUENCY = (np.hypot(PLACES[0] + 0.5, PLACES[1] + 0.5) / (2 * HOP)).astype(np.float32)
 LAYER_SIZES = np.bincount(LAYER)
 LAYER_STARTS = np.cumsum(LAYER_SIZES) - LAYER_SIZES
-STEP_RATIOS = np.array([1.12, 1, 1, 1, 1.1, 1.35, 1.9], np.float32)  # as JPEG's noise goes
+# The layers' steps follow JPEG's noise. The second row spares even areas, which take only the lowest layers.
+STEP_RATIOS = np.array([[1.12, 1, 1, 1, 1.1, 1.35, 1.9], [1.12, 1, 1.4, 1.4, 1.5, 1.8, 2.4]], np.float32)
 DATA_CARRIERS = LAYER_SIZES * (1 - 1 / np.array(_PILOT_SPACING))
 
 

@@ -24,7 +24,8 @@ from underpaint.carriers.tiled.survey import Limits, Survey
 from underpaint.support.arrays import Floats, Mask
 
 COMPENSATION = 0.84  # Costa's factor: the share of each move that is made
-_STEPS = (11 * 1.12 ** np.arange(17)).astype(np.float32) * STEP_RATIOS[:, None]  # layers x choices
+_BASE_STEPS = (11 * 1.13 ** np.arange(15)).astype(np.float32)
+_STEPS = np.hstack([np.outer(STEP_RATIOS[0], _BASE_STEPS), np.outer(STEP_RATIOS[1], _BASE_STEPS[6:11])])
 _LEAST_SHARPNESS = 0.36  # below this, a receiver cannot tell that a tile is in use
 _FIRST_PRICE, _PRICE_FALL, _ROUNDS = 6.0, 0.8, 32
 _EXPOSURE_COST = 1.6  # of a change at a tile's limit, in squared grey levels
@@ -64,7 +65,7 @@ def plans(survey: Survey, hazards: Sequence[Hazard], limits: Limits) -> Iterator
     belongs = np.eye(len(hazards), dtype=np.float32)[owners]
     exposure = survey.exposure(limits)[:, None]
     squares = (LAYER_SIZES[:, None] * (COMPENSATION * _STEPS / HOP) ** 2 / 12).astype(np.float32)
-    energies = squares[:, None] / np.square(survey.response)[:, None]
+    energies = squares[:, None] / survey.response[:, None] ** 1.4
     weights = np.full(len(masks), 1 / len(masks), np.float32)
     price, fall = _FIRST_PRICE, _PRICE_FALL
     for _ in range(_ROUNDS):
@@ -98,7 +99,7 @@ def _information(survey: Survey, hazard: Hazard) -> Floats:
     noise = (
         layer_means(hazard.noise_at(FREQUENCY)[None])
         + hazard.caution * hazard.leak**2 * survey.host
-        + survey.colour_noise
+        + survey.own_noise
     )
     scatter = noise[..., None] / np.square(_STEPS) + np.float32((1 - COMPENSATION) ** 2 / 12)
     sharpness = np.exp(np.float32(-4 * np.pi**2) * np.minimum(scatter, 0.5))

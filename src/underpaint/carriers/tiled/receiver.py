@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 from PIL import Image
@@ -12,6 +13,7 @@ from underpaint.carriers.tiled import demodulator, layout, search
 from underpaint.carriers.tiled.equaliser import Equaliser
 from underpaint.carriers.tiled.layout import LAYER, Carriers, Sheet
 from underpaint.carriers.tiled.search import Sighting
+from underpaint.channels import damage
 from underpaint.errors import NothingFoundError, Remedy, UnreadableError
 from underpaint.payload.keys import Key
 from underpaint.payload.ldpc import Code
@@ -21,8 +23,9 @@ from underpaint.support.arrays import Floats
 _LARGEST_SIDE = 1500  # from twice this, a picture is reduced first
 _SEARCH_SIDE, _SCREEN_SEARCH_SIDE = 720, 1500
 _ROUNDS, _COLOUR_ROUNDS = 2, 6
-_LOCKED = 90  # a scan's score; chance gives about 35
+_LOCKED = 260  # a scan's score; chance gives about 35
 _TILTS = (0, -0.25, 0.25, -0.55, 0.55)
+_HUES = (-30, 30, -60, 60, -100, 100, -150, 150)  # degrees
 _KNOWN = 20  # the log-likelihood ratio of a pilot
 _WORTH_DECODING = 1.0  # information for each bit of the word
 _UNDERSTATEMENT = 1.15  # by which the true ratios exceed the estimated ones
@@ -85,15 +88,18 @@ def _reduced(picture: Image.Image) -> Image.Image:
     return picture.reduce(max(max(picture.size) // _LARGEST_SIDE, 1))
 
 
-def _tilted(grey: Image.Image, sighting: Sighting, carriers: Carriers) -> tuple[Equaliser, demodulator.Guess]:
-    """A fresh start, under the tone curve that shows most of a lattice."""
-    equaliser, guesses = Equaliser(grey, sighting), {}
-    for tilt in _TILTS:
-        equaliser.suppose_tilt(tilt)
-        guesses[tilt] = demodulator.scan(equaliser.values(), carriers, equaliser.tolerance)
-    best = max(guesses, key=lambda tilt: guesses[tilt].score)
-    equaliser.suppose_tilt(best)
-    return equaliser, guesses[best]
+def _unfiltered(
+    picture: Image.Image, sighting: Sighting, carriers: Carriers
+) -> tuple[Image.Image, Equaliser, demodulator.Guess]:
+    """A fresh start, from the turn of hue and the tone curve that show most of a lattice."""
+
+    def start(hue: int, tilt: float) -> tuple[Image.Image, Equaliser, demodulator.Guess]:
+        turned = damage.hue(picture, hue, np.random.default_rng(0)) if hue else picture
+        equaliser = Equaliser(luma(turned), sighting, tilt)
+        return turned, equaliser, demodulator.scan(equaliser.values(), carriers, equaliser.tolerance)
+
+    starts = [(0, tilt) for tilt in _TILTS] + [(hue, 0) for hue in _HUES if picture.mode == "RGB"]
+    return max(starmap(start, starts), key=lambda each: each[2].score)
 
 
 def readings(picture: Image.Image, sighting: Sighting, sheet: Sheet) -> Iterator[Reading]:
@@ -105,7 +111,7 @@ def readings(picture: Image.Image, sighting: Sighting, sheet: Sheet) -> Iterator
     for done in range(_ROUNDS + _COLOUR_ROUNDS):
         guess = demodulator.scan(equaliser.values(), carriers, equaliser.tolerance)
         if done == _ROUNDS and guess.score < _LOCKED:
-            equaliser, guess = _tilted(luma(picture), sighting, carriers)
+            picture, equaliser, guess = _unfiltered(picture, sighting, carriers)
             best = -1
         if done == _ROUNDS:
             equaliser.follow_colours(picture)

@@ -27,7 +27,8 @@ _SAFETY = 1.2  # on the needed information, for what the planner's model and the
 _SPARE = 1.6  # the same, where it costs nothing that shows
 # Multiples of the expected noise, and of the side of a crop.
 _MARGINS = ((3, 0.82), (2, 0.82), (3, 1), (2.2, 1), (1.4, 0.82), (1.6, 1), (1.2, 1))
-_FAINT = Limits(flat=0.4, masking=1.5, overall=1.25)
+_FAINT = Limits(flat=0.45, masking=2.4, overall=1.4)
+_SPARING_RMS = (0.9, 1.3, 1.7)
 _NEARLY_RMS = 1.4
 _FAINTEST_BEACON = 0.6  # of what is aimed for
 _BOLDNESS = (1, 1.1, 1.25)
@@ -101,15 +102,16 @@ class Sender:
         return [replace(hazard, saving=saving) for hazard in dict.fromkeys(hazards)]
 
     def _nearly(self, survey: Survey, route: Route, needed: float, saving: float) -> Plan | None:
-        """The boldest faint plan for the tougher route, if that is enough for this one."""
+        """A faint plan that comes as near as it can to the tougher route, and is enough for this one."""
         if route.tougher is None:
             return None
-        own = self._hazards(route, saving)
-        plans = planning.plans(survey, self._hazards(route.tougher, saving), route.tougher.limits)
-        enough = (plan for plan in plans if min(map(plan.left.__getitem__, own)) >= _SAFETY * needed)
-        return max(
-            (plan for plan in enough if plan.rms <= _NEARLY_RMS), key=lambda plan: plan.bits, default=None
-        )
+        own, best = self._hazards(route, saving), None
+        for plan in planning.plans(survey, self._hazards(route.tougher, saving), route.limits):
+            if plan.rms <= _NEARLY_RMS and min(map(plan.left.__getitem__, own)) >= _SAFETY * needed:
+                best = plan if plan.bits > (best.bits if best else 0) else best
+                if plan.bits >= _SAFETY * needed:
+                    break
+        return best
 
     def _save(self, stroke: Stroke, survey: Survey, chance: Key, any_size: bool) -> tuple[Saved, float]:
         """At a finer quality where that is needed and allowed, and then with what it took back put in again."""
@@ -147,7 +149,7 @@ def _choose(survey: Survey, hazards: list[Hazard], limits: Limits, needed: float
     best = None
     for plan in planning.plans(survey, hazards, limits):
         best = plan if plan.bits > (best.bits if best else 0) else best
-        if plan.bits >= (_SPARE if plan.rms < _FAINT.overall else _SAFETY) * needed:
+        if plan.bits >= np.interp(plan.rms, _SPARING_RMS, (1.5 * _SPARE, _SPARE, _SAFETY)) * needed:
             break
     return best
 

@@ -13,6 +13,7 @@ from underpaint.carriers.tiled.layout import LAYER, layer_means
 from underpaint.pictures import has_alpha, luma
 from underpaint.support.arrays import Floats
 
+_CLIPPING = 55  # the variance that each JPEG on the way would add if no change got through
 _GRAIN = 1.2  # RMS grey levels
 _LEAST_RESPONSE = 0.05
 
@@ -49,9 +50,12 @@ class Survey:
         return self._exposures[limits]
 
     @cached_property
-    def colour_noise(self) -> Floats:
-        """What another ground under transparency, or a conversion to sRGB, would do to each layer."""
-        sample, noise = self._canvas.sample, np.zeros_like(self.host)
+    def own_noise(self) -> Floats:
+        """For each layer: from clipping, another ground under transparency, and a conversion to sRGB."""
+        sample, noise = (
+            self._canvas.sample,
+            np.zeros_like(self.host) + _CLIPPING * (1 - self.response[:, None]),
+        )
         if has_alpha(sample):
             alpha = self._canvas.cover.getchannel("A").resize(sample.size, Image.Resampling.LANCZOS)
             noise += layer_means(np.square(self.analyse(alpha)))

@@ -12,7 +12,7 @@ from underpaint.errors import NothingFoundError
 from underpaint.methods.base import Capacity, Hidden, Options, Room
 from underpaint.methods.digital import DigitalMethod, Embedder, NoRoomError, secret_bytes
 from underpaint.methods.robust.levels import LEVELS
-from underpaint.methods.robust.milder import milder_routes
+from underpaint.methods.robust.milder import milder
 from underpaint.methods.robust.offers import Offer, offers
 from underpaint.metrics import psnr
 from underpaint.payload.keys import Key
@@ -65,7 +65,7 @@ class Robust(DigitalMethod):
             room = max(offer.room() for offer in offered)
             # Should every attempt within the room fail, promise clearly less.
             room = room if len(packed) > room else len(packed) * 3 // 4
-            raise NoRoomError(room, reason, milder_routes(image, output, options, len(packed), room))
+            raise NoRoomError(room, reason, milder(image, output, options, len(packed), room))
 
         return embed
 

@@ -27,7 +27,7 @@ LEVELS = (
             "cropping to a small part, shrinking to a thumbnail, heavy blur, or being redrawn",
         ),
         tuple(map(_POSTED.format, ("crop:0.68", "aspect:0.5625", "aspect:1", "shrink:640", "gamma:1.5"))),
-        Limits(flat=0.72, masking=1.8, overall=1.8),
+        Limits(flat=0.72, masking=2.5, overall=1.8),
     ),
     Level(
         Protection(
@@ -36,7 +36,7 @@ LEVELS = (
             "heavier cropping, strong colour filters, or shrinking to a thumbnail",
         ),
         tuple(map(_POSTED.format, ("crop:0.85", "shrink:900"))),
-        Limits(flat=0.85, masking=2.2, overall=2.3),
+        Limits(flat=0.85, masking=2.5, overall=2.3),
     ),
     Level(
         Protection(
@@ -50,7 +50,7 @@ LEVELS = (
             "shrink:1600+webp:75",
             "signal-small",
         ),
-        Limits(flat=0.9, masking=2.2, overall=2.6),
+        Limits(flat=0.9, masking=2.5, overall=2.6),
     ),
     Level(
         Protection(
