@@ -78,6 +78,7 @@ def train(recipe, photos, output, **settings):
     return reports[-1].figures
 
 
+@pytest.mark.slow
 def test_the_quick_detector_learns_and_its_file_judges_another_picture(tiles, tmp_path, cat):
     figures = train("spam", tiles, tmp_path, steps=3, method="lsb-matching", payload=2)
     assert figures["control_passed"]
@@ -92,6 +93,7 @@ def test_the_quick_detector_learns_and_its_file_judges_another_picture(tiles, tm
     assert clean < 0 < suspect
 
 
+@pytest.mark.slow
 def test_xunet_passes_its_control_while_a_faint_method_escapes_it(tiles, tmp_path):
     figures = train(
         "xunet", tiles, tmp_path, steps=60, widths=[4, 4, 4, 8, 8], method="lsb-matching", payload=1e-3
@@ -101,6 +103,7 @@ def test_xunet_passes_its_control_while_a_faint_method_escapes_it(tiles, tmp_pat
 
 
 @pytest.mark.parametrize(("name", "widths"), [("srnet", [4] * 6), ("siastegnet", [4] * 3)])
+@pytest.mark.slow
 def test_an_untrained_network_says_that_it_failed_its_control(name, widths, tiles, tmp_path):
     figures = train(name, tiles, tmp_path, steps=1, widths=widths, method="lsb-matching")
     assert not figures["control_passed"]
@@ -111,6 +114,7 @@ def test_an_untrained_network_says_that_it_failed_its_control(name, widths, tile
     assert (card["validation"], card["control"]) == (figures, "lsb-matching")
 
 
+@pytest.mark.slow
 def test_the_networks_have_their_papers_sizes_and_filters():
     pytest.importorskip("torch")
     from underpaint.training.detectors.networks import SiaStegNet, SrNet, XuNet, srm_filters
@@ -124,6 +128,7 @@ def test_the_networks_have_their_papers_sizes_and_filters():
 
 
 @pytest.mark.parametrize("name", ["di-mlp", "ns-dser"])
+@pytest.mark.slow
 def test_the_inversion_detectors_find_constant_magnitudes_and_not_gaussian_ones(name, tmp_path, monkeypatch):
     """The pictures hold their noise directly, in place of a generator and its inversion."""
     torch = pytest.importorskip("torch")

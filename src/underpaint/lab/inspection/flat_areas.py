@@ -37,4 +37,4 @@ def speckle(plane: Bytes) -> Reading | None:
     if speckled < _LEAST_BLOCKS:
         return None
     count = np.count_nonzero(specks.any(axis=(1, 2)))
-    return Reading(count / (count + np.count_nonzero(calm & ~within_a_pair) + 1), _THRESHOLD)
+    return Reading(float(count / (count + np.count_nonzero(calm & ~within_a_pair) + 1)), _THRESHOLD)

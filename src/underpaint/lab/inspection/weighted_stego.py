@@ -56,7 +56,8 @@ def _prediction(planes: Floats) -> tuple[Floats, Floats]:
         padded[:, 1:-1, 2:],
     )
     mean = (up + down + left + right) / 4
-    return planes - mean, sum(np.square(each - mean) for each in (up, down, left, right)) / np.float32(4)
+    first, *others = (np.square(each - mean) for each in (up, down, left, right))
+    return planes - mean, sum(others, first) / 4
 
 
 def sums_by_row(planes: Bytes, ends: list[int]) -> Sums:
