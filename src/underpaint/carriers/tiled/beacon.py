@@ -8,6 +8,7 @@ from PIL import Image
 from underpaint.carriers.tiled import local_spectrum, mdct
 from underpaint.carriers.tiled.hazards import Hazard
 from underpaint.carriers.tiled.layout import SHEET, TONES, Sheet
+from underpaint.carriers.tiled.survey import CLIPPING_NOISE
 from underpaint.support.arrays import Floats
 
 _BAND_SHARE = 0.128  # of all frequencies
@@ -18,6 +19,7 @@ _DENSITY = np.minimum(0.13 / _FREQUENCIES[_IN_BAND], 1.6)  # the tones are evenl
 _FRAGILE = 6 * np.square(_FREQUENCIES / 0.15)
 _FAINTEST = np.where(_FREQUENCIES < 0.1, 6, 0.1).astype(np.float32)  # so that a bare sky has some beacon too
 _NEEDED = 560  # the signal-to-noise ratio, summed over a window, at which the search is sure
+_USUAL_RMS = 0.8
 _LOUDEST = 1.1  # times the texture
 _HIGHEST_GAIN = 5
 _RECEIVER_NOISE = 24  # variance below which JPEG has had the last word
@@ -56,17 +58,18 @@ def shaped(shape: tuple[int, ...], sheet: Sheet, pose: Floats, amplitudes: Float
 class Loudness:
     """Amplitudes that follow faint texture, and so hide in it."""
 
-    def __init__(self, view: Floats, allowed: Floats, size: tuple[int, int]) -> None:
+    def __init__(self, view: Floats, response: Floats, size: tuple[int, int]) -> None:
         variance = local_spectrum.variance(local_spectrum.split(view))
         self.weights = 1 / (variance + _RECEIVER_NOISE)
         cells, self._size, cover = (variance.shape[1], variance.shape[0]), size, variance + _FAINTEST
-        share = np.asarray(Image.fromarray(allowed).resize(cells, Image.Resampling.BOX))[..., None, None]
+        share = np.asarray(Image.fromarray(response).resize(cells, Image.Resampling.BOX))[..., None, None]
         self._most = _LOUDEST * np.sqrt(cover) * share
         # What a JPEG would drop helps nobody but a detector.
         self._shape = share * np.sqrt(cover) / (1 + cover / _SATURATION) ** 0.85 * cover / (cover + _FRAGILE)
         some = np.s_[::2, ::2]
         places = np.indices(variance.shape[:2]).transpose(1, 2, 0)[some][..., ::-1]
         self._points = ((places + 0.5) / cells * size).reshape(-1, 2)
+        self._response = share[some].reshape(-1, 1)
         self._texture, self._some_shape, self._some_most = (
             each[some][..., _IN_BAND].reshape(len(self._points), -1)
             for each in (variance, self._shape, self._most)
@@ -76,13 +79,15 @@ class Loudness:
         """The gain that is just enough for the worst window, and the share of enough that it gives."""
         routes = []
         for hazard in hazards:
-            noise = hazard.noise_at(_FREQUENCIES[_IN_BAND])
+            noise = hazard.noise_at(_FREQUENCIES[_IN_BAND]) + CLIPPING_NOISE * (1 - self._response)
             # A quantiser drops what is fainter than its own noise.
             kept = (self._texture + 0.5) / (self._texture + 0.5 + noise)
             arrived = kept * (self._texture + noise)
             weights = 1 / (arrived + _RECEIVER_NOISE)
             windows = hazard.windows(self._points, self._size).astype(np.float32)
-            routes.append((windows, weights * kept, windows @ (np.square(weights) * arrived) + 1e-9))
+            routes.append(
+                (windows, weights * kept * self._response**2, windows @ (np.square(weights) * arrived) + 1e-9)
+            )
         gain, share = 0.5, 1.0
         for _ in range(4):
             gain = min(gain / (share + 1e-9) ** 0.55, _HIGHEST_GAIN)
@@ -92,7 +97,12 @@ class Loudness:
         return gain, share
 
     def amplitudes(self, hazards: Sequence[Hazard], margin: float) -> Floats:
-        return np.minimum(np.float32(self.gain(hazards, margin)[0]) * self._shape, self._most)
+        """A beacon that is faint anyway gets more margin, and a costly one less."""
+        gain = self.gain(hazards, margin)[0]
+        squares = np.square(np.minimum(gain * self._some_shape, self._some_most)) @ _DENSITY
+        rms = np.sqrt(squares.mean()) / local_spectrum.HOP + 1e-9
+        gain *= np.clip(np.sqrt(_USUAL_RMS / rms), 0.87, 1.2)
+        return np.minimum(np.float32(gain) * self._shape, self._most)
 
 
 def whitened(plane: Floats) -> Floats:

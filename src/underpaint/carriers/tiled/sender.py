@@ -65,7 +65,7 @@ class Sender:
     @cached_property
     def _loudness(self) -> Loudness:
         view = np.asarray(self._canvas.view, np.float32)
-        return Loudness(view, self._canvas.response**2, self._typical.size)
+        return Loudness(view, self._canvas.response, self._typical.size)
 
     def room(self, route: Route) -> int:
         """The longest packed secret."""

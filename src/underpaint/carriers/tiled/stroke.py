@@ -75,7 +75,7 @@ class Stroke:
 
     def _beacon(self, sheet: Sheet, lattice: Floats, hazards: list[Hazard], margin: float) -> Floats:
         noisy = self._view + lattice
-        loudness = beacon.Loudness(noisy, self._canvas.response**2, self._survey.size)
+        loudness = beacon.Loudness(noisy, self._canvas.response, self._survey.size)
         amplitudes = loudness.amplitudes(hazards, margin)
         change = beacon.shaped(noisy.shape, sheet, self._survey.tiling.pose, amplitudes)
         trimming = camouflage.excess_removed(self._view + change, loudness.weights, amplitudes)

@@ -13,7 +13,7 @@ from underpaint.carriers.tiled.layout import LAYER, layer_means
 from underpaint.pictures import has_alpha, luma
 from underpaint.support.arrays import Floats
 
-_CLIPPING = 55  # the variance that each JPEG on the way would add if no change got through
+CLIPPING_NOISE = 55  # the variance that each JPEG on the way would add if no change got through
 _GRAIN = 1.2  # RMS grey levels
 _LEAST_RESPONSE = 0.05
 
@@ -54,7 +54,7 @@ class Survey:
         """For each layer: from clipping, another ground under transparency, and a conversion to sRGB."""
         sample, noise = (
             self._canvas.sample,
-            np.zeros_like(self.host) + _CLIPPING * (1 - self.response[:, None]),
+            np.zeros_like(self.host) + CLIPPING_NOISE * (1 - self.response[:, None]),
         )
         if has_alpha(sample):
             alpha = self._canvas.cover.getchannel("A").resize(sample.size, Image.Resampling.LANCZOS)

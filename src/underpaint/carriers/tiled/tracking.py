@@ -9,8 +9,8 @@ from underpaint.support.arrays import Floats
 
 _BLOCK = 16
 _MOST_STEPS = 12
-_SETTLED = 0.12  # pixels
-_PERSPECTIVE_STIFFNESS = 0.002  # most pictures have none, so it needs some evidence
+_SETTLED = 0.08  # pixels
+_PLAIN_PERSPECTIVE = 0.22  # pixels; most pictures have none, and fitting it anyway costs precision
 
 
 def tracked(plane: Floats, sheet: Sheet, pose: Floats) -> tuple[Floats, Floats]:
@@ -18,6 +18,7 @@ def tracked(plane: Floats, sheet: Sheet, pose: Floats) -> tuple[Floats, Floats]:
     pattern = beacon.on_sheet(sheet, sheet.phases, SHEET)
     angular = 2 * np.pi * sheet.tones / SHEET
     curvature = np.mean(angular * np.sin(angular))  # as central differences see it
+    perspective = False
     for _ in range(_MOST_STEPS):
         match, *pulls = _correlations(plane, pattern, np.linalg.inv(pose))
         support = match
@@ -30,9 +31,14 @@ def tracked(plane: Floats, sheet: Sheet, pose: Floats) -> tuple[Floats, Floats]:
         motions = geometry.motions((on_sheet - middle) / SHEET)
         flat, stiffness = motions.reshape(-1, 8), np.repeat(trust * support.clip(0).ravel(), 2) * curvature
         hessian = (flat.T * stiffness) @ flat
-        hessian[[6, 7], [6, 7]] += _PERSPECTIVE_STIFFNESS**2 * stiffness.sum()
-        step = np.linalg.lstsq(hessian, flat.T @ (np.reshape(pulls, (2, -1)) * trust).T.ravel())[0]
-        size = np.sqrt(np.average(np.square(flat @ step), weights=stiffness + 1e-30))
+        gradient = flat.T @ (np.reshape(pulls, (2, -1)) * trust).T.ravel()
+        whole, affine = (
+            np.pad(np.linalg.lstsq(hessian[:n, :n], gradient[:n])[0], (0, 8 - n)) for n in (8, 6)
+        )
+        hessian /= stiffness.sum() + 1e-30  # now it gives a step's mean square movement
+        perspective |= (whole - affine) @ hessian @ (whole - affine) > _PLAIN_PERSPECTIVE**2
+        step = whole if perspective else affine
+        size = np.sqrt(abs(step @ hessian @ step))
         pose = pose @ geometry.small_homography(step / max(size, 1), middle, SHEET)
         if size < _SETTLED:
             break
