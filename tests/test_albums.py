@@ -236,7 +236,8 @@ class Levelled(Dense):
 
     def hide(self, secret, cover, key, output, options, *, fit):
         hidden = super().hide(secret, cover, key, output, options, fit=fit)
-        return replace(hidden, protection=Protection(options.level, "", ""))
+        reached = "edits" if cover.image.width == SIDES["a"] else options.level  # one picture does better
+        return replace(hidden, protection=Protection(reached, "", ""))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Making an album."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -39,16 +39,13 @@ class Album:
 
     pictures: tuple[AlbumPicture, ...]
     spare: int
+    protection: Protection | None = None  # that of its weakest picture
     skipped: tuple[tuple[Path, str], ...] = ()  # covers that could not be used, and why
     _originals: tuple[Path, ...] = field(default=(), repr=False)
 
     @property
     def needed(self) -> int:
         return len(self.pictures) - self.spare
-
-    @property
-    def protection(self) -> Protection | None:
-        return self.pictures[0].hidden.protection
 
     @property
     def survives(self) -> tuple[str, ...]:
@@ -107,10 +104,16 @@ def hide_album(
         for cover, hidden in sorted(made.items(), key=lambda each: each[0].index)
     )
     skipped = tuple((source.name, failure.error) for source, failure in survey.skipped.items())
-    album = Album(tuple(pictures), spare, skipped, originals)
+    album = Album(tuple(pictures), spare, _weakest(made.values(), chosen.levels), skipped, originals)
     if output is not None:
         album.save(output, force=force)
     return album
+
+
+def _weakest(pictures: Iterable[Hidden], levels: Sequence[str]) -> Protection | None:
+    ranks = {name: rank for rank, name in enumerate(levels)}
+    protections = (each.protection for each in pictures if each.protection)
+    return max(protections, key=lambda each: ranks.get(each.name, 0), default=None)
 
 
 class _Maker:
