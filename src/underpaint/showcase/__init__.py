@@ -19,7 +19,7 @@ MESSAGE = (
     "Meet me at the old lighthouse on Thursday, an hour before the tide turns. "
     "Bring the notebook, and come by the cliff path."
 )
-_MESSENGER = "resize:0.75+jpeg:70"
+_ROUTE = "jpeg:70+screenshot+corner:0.8+aspect:1.1+jpeg:80"
 _PICTURE_METHODS = ("unet", "digdh")
 _FILES = ("cover", "hidden", "secret", "sheet", *_PICTURE_METHODS)
 
@@ -48,19 +48,19 @@ def demo(output: PathLike | None = None, *, force: bool = False) -> Demo:
     write_file(paths["cover"], png.encode(cover), force=force)
 
     hidden = api.hide(text=MESSAGE, cover=cover, passphrase=key, output=paths["hidden"], force=force)
-    shared = api.degrade(paths["hidden"], _MESSENGER, output=paths["shared"], force=force)
+    shared = api.degrade(paths["hidden"], _ROUTE, output=paths["shared"], force=force)
     text = api.reveal(paths["shared"], passphrase=key).text
     lines = [
         f"The passphrase is {PASSPHRASE!r}.",
         f"robust: hid {len(MESSAGE)} bytes in {paths['hidden']} at {hidden.psnr:.1f} dB",
-        f"robust: shrank and recompressed it as a messenger would ({_MESSENGER}) to {paths['shared']}",
+        f"robust: recompressed it, took a screenshot of it in a chat, and cropped that to {paths['shared']}",
         f"robust: revealed from that file: {text}",
     ]
     rows = [
         [
             Panel(f"robust: the photo with a text in it, {hidden.psnr:.1f} dB", hidden.image),
             Panel("The change, times 10", amplified_difference(cover, hidden.image)),
-            Panel(f"After {_MESSENGER}", shared),
+            Panel("A cropped screenshot of it in a chat", shared),
             Panel("Revealed from that file", text),
         ]
     ]

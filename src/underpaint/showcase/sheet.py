@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 
-from PIL import Image, ImageChops, ImageDraw, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageFont, ImageOps
 
 _CELL = (420, 280)
 _GAP, _CAPTION = 12, 28
@@ -34,5 +34,5 @@ def draw_sheet(rows: list[list[Panel]]) -> Image.Image:
                     (left + 20, top + 20), words, "black", ImageFont.load_default(24), spacing=10
                 )
             else:
-                sheet.paste(panel.content.resize(_CELL, Image.Resampling.LANCZOS), (left, top))
+                sheet.paste(ImageOps.pad(panel.content, _CELL, Image.Resampling.LANCZOS, "white"), (left, top))
     return sheet
