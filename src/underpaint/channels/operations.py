@@ -24,6 +24,7 @@ class Operation:
     scale: Callable[[Size, float], float] | None = None  # set for a step that resizes
     keeps: Callable[[Size, float], Shares] | None = None  # set for a step that moves or cuts the frame
     surrounds: bool = False  # it adds to the frame or covers a part, whatever it keeps
+    aliases: bool = False  # it resizes without a filter
     recolours: bool = False
     converts: bool = False  # it acts on a colour profile or on transparency
 
@@ -41,7 +42,13 @@ def _resizer(
     limits: _Limits = _SIDES,
 ) -> Operation:
     spacing = 1 if limits is _SIDES else None
-    return Operation(lambda image, value, rng: how(image, scale(image.size, value)), limits, spacing, scale)
+    return Operation(
+        lambda image, value, rng: how(image, scale(image.size, value)),
+        limits,
+        spacing,
+        scale,
+        aliases=how is not resizing.resize,
+    )
 
 
 def _cropper(keeps: Callable[[Size, float], Shares], limits: _Limits | None, place: float = 0.5) -> Operation:

@@ -21,6 +21,7 @@ from underpaint.support.files import PathLike, read_file
 PictureSource = PathLike | bytes | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 200_000_000
+_LONGEST_SIDE = 1 << 24  # Pillow cannot hold a much longer row
 MAX_FILE_BYTES = 1 << 30
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -92,6 +93,8 @@ def _decode(source: bytes | Image.Image | NDArray[Any], label: str) -> Photo:
             opened = _open(source)
             if opened.width * opened.height > MAX_PIXELS:
                 raise BadInputError(too_large)
+            if max(opened.size) > _LONGEST_SIDE:
+                raise BadInputError(f"{label} is over the limit of {_LONGEST_SIDE} pixels a side")
             if not opened.width * opened.height:
                 raise BadInputError(f"{label} has no pixels")
             return _photo(opened, source)

@@ -16,6 +16,7 @@ _JPEG_STEPS = (21, 13.5, 13, 16, 25, 44, 60, 80, 100)  # at quality 50, from zer
 _OWN_NOISE = 1.2  # of saving, and of the warps on both sides
 # The share of the photo's own coefficients that an imperfect pose or tone curve turns into noise.
 _LEAK, _RECOLOURED_LEAK = 0.03, 0.07
+_ALIASING = 0.035
 _RECOLOURED_NOISE = 5
 _HOPELESS = 1e6
 _SPOILED_EDGE = 10  # pixels inside a new edge, within which a tile's centre is of no use
@@ -25,6 +26,7 @@ _SPOILED_EDGE = 10  # pixels inside a new edge, within which a tile's centre is 
 class Hazard:
     noise: tuple[float, ...]  # variance, at each of `_FREQUENCIES` on the sheet
     leak: float
+    aliasing: float  # the share of the finest texture's energy that lands on every carrier
     window: tuple[float, float]  # the shares of the width and the height that are left
     caution: float = 1  # multiplies the noise and the leak
     cut: float = 1  # multiplies the sides of a crop
@@ -32,7 +34,7 @@ class Hazard:
 
     @classmethod
     def of(cls, channel: Channel, size: Size) -> "Hazard":
-        scale, window, leak = 1 / view_scale(size), np.ones(2), _LEAK
+        scale, window, leak, aliasing = 1 / view_scale(size), np.ones(2), _LEAK, 0.0
         noise, gain = np.full(len(_FREQUENCIES), _OWN_NOISE), np.ones(len(_FREQUENCIES))
         for step in channel.steps:
             operation = step.operation
@@ -42,6 +44,7 @@ class Hazard:
                 window *= shares
             if operation.scale and (factor := operation.scale(size, step.value)) != 1:
                 size, scale = scaled_size(size, factor), scale * factor
+                aliasing += _ALIASING * (operation.aliases and scale < 1)
                 gain *= np.exp(-((_FREQUENCIES / scale / 0.45) ** 4))
             if operation.recolours:
                 leak, noise = _RECOLOURED_LEAK, noise + _RECOLOURED_NOISE
@@ -49,7 +52,7 @@ class Hazard:
             gain *= np.exp(-2 * (np.pi * _blur(step.name, step.value) * frequencies) ** 2)
             noise += _added_noise(step.name, step.value, frequencies) / np.square(scale * gain.clip(1e-4))
         noise = np.minimum(noise + _OWN_NOISE * (gain.clip(1e-4) ** -2 - 1) / 4, _HOPELESS)
-        return cls(tuple(noise), leak, (window[0], window[1]))
+        return cls(tuple(noise), leak, aliasing, (window[0], window[1]))
 
     def worse(self, caution: float, cut: float) -> "Hazard":
         return replace(self, caution=caution, cut=cut if max(self.window) < 1 else 1)

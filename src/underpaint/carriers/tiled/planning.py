@@ -96,11 +96,8 @@ def plans(survey: Survey, hazards: Sequence[Hazard], limits: Limits) -> Iterator
 
 def _information(survey: Survey, hazard: Hazard) -> Floats:
     """Bits in tiles x layers x steps. The fit is to a wrapped Gaussian."""
-    noise = (
-        layer_means(hazard.noise_at(FREQUENCY)[None])
-        + hazard.caution * hazard.leak**2 * survey.host
-        + survey.own_noise
-    )
+    leaked = hazard.leak**2 * survey.host + hazard.aliasing * survey.host[:, -1:]
+    noise = layer_means(hazard.noise_at(FREQUENCY)[None]) + hazard.caution * leaked + survey.own_noise
     scatter = noise[..., None] / np.square(_STEPS) + np.float32((1 - COMPENSATION) ** 2 / 12)
     sharpness = np.exp(np.float32(-4 * np.pi**2) * np.minimum(scatter, 0.5))
     bits = np.minimum(1.22 * sharpness, 0.97) * np.minimum(sharpness / _LEAST_SHARPNESS, 1) ** 2

@@ -35,7 +35,7 @@ LEVELS = (
             "messengers, screenshots, captions, straightening, and cropping to three quarters",
             "heavier cropping, strong colour filters, or shrinking to a thumbnail",
         ),
-        tuple(map(_POSTED.format, ("crop:0.85", "shrink:900"))),
+        tuple(map(_POSTED.format, ("crop:0.85", "unfiltered:780"))),
         Limits(flat=0.85, masking=2.5, overall=2.3),
     ),
     Level(

@@ -17,6 +17,8 @@ from underpaint.pictures import FileFormat, has_alpha, read_picture
 
 _PROBE_KEY = Key(bytes(32))
 _PROBES = 3
+_LIFTED_BLACK = 2
+_SHORT_TEXT = 130  # bytes
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Offer:
 
 def offers(cover: Image.Image, output: FileFormat, options: Options) -> list[Offer]:
     canvas = Canvas(cover)
-    sender, conversions = Sender(canvas, output), tuple(_conversions(canvas))
+    sender, conversions = _sender(canvas, output), tuple(_conversions(canvas))
     if options.survive and not options.level:
         named = tuple(_with_other_clients(options.survive, output))
         checked = (*named, *(named[0].converted(each) for each in conversions))
@@ -63,6 +65,18 @@ def offers(cover: Image.Image, output: FileFormat, options: Options) -> list[Off
     if all(channel.keeps_frame(cover.size) for channel in options.survive):
         found.append(_whole(cover, checked, output, LEVELS[-1].protection, names, options.room))
     return found
+
+
+def _sender(canvas: Canvas, output: FileFormat) -> Sender:
+    """A night sky can carry nothing while it is pure black, so it is lifted by an amount that no one sees."""
+    sender, size = Sender(canvas, output), canvas.cover.size
+    black = sum(canvas.view.histogram()[:_LIFTED_BLACK]) / (canvas.view.width * canvas.view.height)
+    toughest = Route(tuple(map(Channel.parse, worst_cases(LEVELS[0], size))), (), LEVELS[0].limits)
+    if not 0.5 < black < 0.999 or sender.room(toughest) >= _SHORT_TEXT:
+        return sender
+    lifted = [max(level, _LIFTED_BLACK) for level in range(256)]
+    table = [level for band in canvas.cover.getbands() for level in (range(256) if band == "A" else lifted)]
+    return Sender(Canvas(canvas.cover.point(table)), output)
 
 
 def _tiled(
