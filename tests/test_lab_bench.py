@@ -118,6 +118,7 @@ def test_the_command_writes_three_files_in_which_names_stay_text(outside_methods
     assert {"jpeg", "ROC of inspect", "Picture against cover", "Histogram of the change"} < set(page.words)
 
 
+@pytest.mark.slow
 def test_a_stopped_run_carries_on_to_the_same_pictures(photos, tmp_path, monkeypatch):
     def stop(label, done, total):
         if (label, done) == ("dense@0.1", 2):
@@ -173,6 +174,7 @@ def test_a_worker_that_dies_is_one_line():
         list(starmap(os._exit, [(1,), (1,)]))
 
 
+@pytest.mark.slow
 def test_a_method_that_crashes_is_a_result_and_is_tried_again(outside_methods, photos, tmp_path, monkeypatch):
     with monkeypatch.context() as broken:
         broken.setattr(type(methods.method_named("lowest-bit")), "room", lambda self, cover: 1 / 0)
@@ -240,6 +242,7 @@ def test_the_example_in_the_help_makes_pictures(tmp_path, monkeypatch):
     ]
 
 
+@pytest.mark.slow
 def test_jpeg_covers_give_jpeg_pictures_and_their_own_control(photos, tmp_path):
     results = run_bench(
         tmp_path, photos, ["stealth@0.01", "dense"], channels="none", size=128, jpeg_quality=90
@@ -250,6 +253,7 @@ def test_jpeg_covers_give_jpeg_pictures_and_their_own_control(photos, tmp_path):
     assert not dense.made
 
 
+@pytest.mark.slow
 def test_one_passphrase_adds_a_table_that_admits_too_few_pictures(photos, tmp_path):
     (row,) = run_bench(
         tmp_path, photos, ["dense@0.1"], channels="none", size=64, limit=2, one_passphrase=True

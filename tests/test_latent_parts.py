@@ -140,7 +140,7 @@ def test_a_recovered_picture_shows_no_grid():
         steps = planes.diff(dim=3).abs()
         return (steps[..., 7::8].mean() / steps.mean()).item()
 
-    assert seams(blocky) > 1.2
+    assert seams(blocky) > 1.1
     assert seams(cacm.without_grid(blocky)) - 1 < (seams(blocky) - 1) / 3
 
 

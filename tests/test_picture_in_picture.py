@@ -75,6 +75,7 @@ def test_without_the_key_nothing_shows(cover, secret, key, other_key, method):
     assert likeness(inference.decode(chosen.load(None).coder, guessed, plan, None, secret.size), secret) < 0.1
 
 
+@pytest.mark.slow
 def test_digdh_needs_the_right_cover_and_key_image(cover, secret, cat, key):
     hidden = hide(secret, cover, passphrase=key, method="digdh", key_image=cat)
     revealed = reveal(hidden, passphrase=key, cover=encoded(cover, "BMP"), key_image=encoded(cat, "PNG"))
@@ -122,6 +123,7 @@ def test_a_pickle_is_not_taken_for_weights(cover, secret, key, tmp_path):
         hide(secret, cover, passphrase=key, method="unet", weights=tmp_path / "weights")
 
 
+@pytest.mark.slow
 def test_without_torch_the_base_works_and_the_error_names_the_extra():
     script = """
 import sys

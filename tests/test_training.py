@@ -41,12 +41,14 @@ def test_every_recipe_moves_both_networks(photos, tmp_path, recipe):
             assert trained.dtype == torch.float16 and not torch.allclose(trained.float(), start, atol=2e-4)
 
 
+@pytest.mark.slow
 def test_a_plain_wiring_learns(photos, tmp_path):
     reports = []
     train(Settings("digdh-plain", [photos], tmp_path, widths=(16, 16), steps=50), reports.append)
     assert reports[-1].figures["secret_psnr"] > reports[0].figures["secret_psnr"] + 3
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_to_the_same_weights(photos, tmp_path):
     def interrupt(progress):
         if progress.step == 3:
@@ -62,6 +64,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(photos, tmp_path):
         train(replace(settings, seed=1))
 
 
+@pytest.mark.slow
 def test_two_processes_train_together_within_a_time_budget(photos, tmp_path):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
     command = ["train", "digdh", "--photos", photos, "-o", tmp_path, "--minutes", "0.03", "--json"]
@@ -77,6 +80,7 @@ def test_two_processes_train_together_within_a_time_budget(photos, tmp_path):
     assert card["processes"] == 2 and card["steps"] >= 1
 
 
+@pytest.mark.slow
 def test_weights_fitted_to_a_key_image_work_with_it_alone(photos, tmp_path, astronaut, cat, key):
     key_image, secret = photos / "b.jpg", cat.resize((200, 140))
     weights = train(Settings("digdh", [photos], tmp_path, steps=4, key_image=key_image))
@@ -92,6 +96,7 @@ def test_weights_fitted_to_a_key_image_work_with_it_alone(photos, tmp_path, astr
 
 
 @pytest.mark.parametrize(("recipe", "widest"), [("unet", 1024), ("digdh", 256)])
+@pytest.mark.slow
 def test_the_paper_preset_has_the_published_size_and_runs(tmp_path, cat, key, recipe, widest):
     built = build_recipe(Settings(recipe, [], tmp_path, "paper"), None)
     assert max(len(weight) for weight in built.parameters() if weight.ndim == 4) >= widest

@@ -184,11 +184,11 @@ class _Download:
 
     def _bar(self) -> Any:
         """The client tells of its progress only to a class of progress bar."""
-        from tqdm import tqdm
+        from tqdm import tqdm  # type: ignore[import-untyped]
 
         advance = self._advance
 
-        class Bar(tqdm):  # type: ignore[type-arg]
+        class Bar(tqdm):  # type: ignore[misc]
             def __init__(self, total: int | None = None, initial: int = 0, **looks: Any) -> None:
                 super().__init__(total=total, initial=initial, disable=True)
                 self.expected = total or 0

@@ -88,7 +88,7 @@ def _ablations(index: int, secret: Image.Image, other: Image.Image, cacms: dict[
     """The starting noise is white whichever CACM made it, so each other one gets the error that ours met."""
     with METHOD.sender(secret, _SIZE, _KEY, fresh_nonce(), Options()) as sender:
         link, backbone, picture = sender.transceiver, sender.backbone, sender.paint(sender.start.noise)
-        sent, figures = _as_sent(link, secret, sender), {}
+        sent, figures = _as_sent(link, secret, sender), Figures()
         blind, unsteered = backbone.trajectory(None, _SIZE).predict, Transceiver(backbone, Options(), _KEY)
         unsteered.trajectory = cache(lambda prior, size: replace(link.trajectory(prior, size), predict=blind))
         sender.trajectory = replace(sender.trajectory, predict=blind)

@@ -91,7 +91,7 @@ def _ablations(transceiver: Transceiver, signs: Tensor, picture: Image.Image) ->
     # Handing the transform its own inverse's output leaves the signs as they are.
     unturned = _saved(transceiver, next(transceiver.paintings(networks.transform(signs, inverse=True))))
     own = {channel: backbone.encode(_after(channel, picture)) for channel in _ABLATED}
-    clean_receiver, figures = _clean_receiver(transceiver, signs, own["none"]), {}
+    clean_receiver, figures = _clean_receiver(transceiver, signs, own["none"]), Figures()
     for channel in _ABLATED:
         small = backbone.perceive(_after(channel, picture))
         logits = {

@@ -30,7 +30,7 @@ def _local_mean(planes: Floats, side: int) -> Floats:
     for axis in (-1, -2):
         length, planes = planes.shape[axis], np.moveaxis(planes, axis, 0)
         padded = np.concatenate([planes[: side // 2][::-1], planes, planes[::-1][: side // 2]])
-        planes = np.moveaxis(sum(padded[i : i + length] for i in range(side)) / side, 0, axis)
+        planes = np.moveaxis(np.mean([padded[i : i + length] for i in range(side)], axis=0), 0, axis)
     return planes
 
 
@@ -56,7 +56,7 @@ def salt_score(picture: Image.Image, size: tuple[int, int], key: Key) -> float:
 
 
 @cache
-def _scenes(side: int) -> Floats:
+def _scenes(side: int) -> np.ndarray:
     """The spectra of the shipped references. The file is read by hand, as a base install has no reader."""
     data = resources.files("underpaint.neural").joinpath("shipped", "references.safetensors").read_bytes()
     start = 8 + int.from_bytes(data[:8], "little")

@@ -22,7 +22,8 @@ class RestorerTuningRecipe(LatentRecipe):
 
     def __init__(self, settings: Settings) -> None:
         Recipe.__init__(self)
-        self.settings, self.network = settings, self.trainable(Restorer)
+        self.settings = settings
+        self.network = self.trainable(Restorer)
 
     def gather(self, photos: PhotoSet, rng: np.random.Generator) -> None:
         painter, weights = Painter(self.device), self.settings.start_from
