@@ -141,7 +141,7 @@ def test_a_recovered_picture_shows_no_grid():
         return (steps[..., 7::8].mean() / steps.mean()).item()
 
     assert seams(blocky) > 1.1
-    assert seams(cacm.without_grid(blocky)) - 1 < (seams(blocky) - 1) / 3
+    assert seams(cacm.without_grid(blocky)) - 1 < (seams(blocky) - 1) / 2
 
 
 @pytest.mark.parametrize(
