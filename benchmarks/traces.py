@@ -10,7 +10,8 @@ import underpaint
 from underpaint.carriers.canvas import to_view
 from underpaint.carriers.tiled import beacon, mdct
 from underpaint.lab import features
-from underpaint.lab.detection import cross_validate
+from underpaint.lab.detection import judge
+from underpaint.lab.ensemble import fit_ensemble
 from underpaint.pictures import FORMATS, format_named, output_for, pictures_in, read_photo, read_picture
 
 JPEG = format_named("jpeg")
@@ -68,7 +69,13 @@ def patches(picture, side=256, most=8):
 
 
 def error(clean, marked):
-    found = cross_validate(np.array(clean), np.array(marked))
+    """From rows of features for each photo. No row is judged by a detector that saw any of its photo."""
+    folds = np.repeat(np.arange(len(clean)) % 5, [len(rows) for rows in clean])
+    clean, marked, scores = np.concatenate(clean), np.concatenate(marked), np.empty((2, len(folds)))
+    for held_out in folds == np.arange(5)[:, None]:
+        detector = fit_ensemble(clean[~held_out], marked[~held_out], rng)
+        scores[:, held_out] = detector(clean[held_out]), detector(marked[held_out])
+    found = judge(*scores)
     return f"{found.error:.2f} [{found.error_interval[0]:.2f}, {found.error_interval[1]:.2f}]"
 
 
@@ -84,8 +91,8 @@ def detection(photos, scratch, count=200):
         except underpaint.DoesNotFitError:
             continue
         clean = read_picture(output_for(read_photo(cover), FORMATS, lossy=True).encode(read_picture(cover)))
-        rich += zip(*map(patches, (clean, marked, with_noise(clean))), strict=True)
-        spectral.append([*map(peaks, (clean, marked, with_comb(clean)))])
+        rich.append([patches(each) for each in (clean, marked, with_noise(clean))])
+        spectral.append([[peaks(each)] for each in (clean, marked, with_comb(clean))])
     for name, found in (("`rich`", rich), ("Spectral peaks", spectral)):
         clean, marked, control = zip(*found, strict=True)
         row(name, len(found), error(clean, marked), error(clean, control))

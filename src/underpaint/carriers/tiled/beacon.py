@@ -9,7 +9,7 @@ from underpaint.carriers.tiled import local_spectrum, mdct
 from underpaint.carriers.tiled.hazards import Hazard
 from underpaint.carriers.tiled.layout import SHEET, TONES, Sheet
 from underpaint.carriers.tiled.survey import CLIPPING_NOISE
-from underpaint.support.arrays import Floats
+from underpaint.support.arrays import Complexes, Floats
 
 _BAND_SHARE = 0.128  # of all frequencies
 _SATURATION = 45  # variance of the texture above which a louder beacon gains less than it costs
@@ -25,10 +25,10 @@ _HIGHEST_GAIN = 5
 _RECEIVER_NOISE = 24  # variance below which JPEG has had the last word
 
 
-def waves(frequencies: Floats, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+def waves(frequencies: Floats, shape: tuple[int, ...]) -> tuple[Complexes, Complexes]:
     """Each sinusoid's complex values down the rows and across the columns."""
 
-    def along(cycles: Floats, count: int) -> Floats:
+    def along(cycles: Floats, count: int) -> Complexes:
         turns = np.outer(cycles, np.arange(count) + 0.5)
         angle = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
         return np.cos(angle) + 1j * np.sin(angle)
@@ -36,7 +36,7 @@ def waves(frequencies: Floats, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
     return along(frequencies[:, 1], shape[0]), along(frequencies[:, 0], shape[1])
 
 
-def on_sheet(sheet: Sheet, weights: Floats, side: int) -> Floats:
+def on_sheet(sheet: Sheet, weights: Complexes, side: int) -> Floats:
     """The sum of the tones with these complex weights, at `side` x `side` points from the sheet's corner."""
     spectrum = np.zeros((side, sheet.tones[:, 0].max() + 1), np.complex64)
     spectrum[sheet.tones[:, 1], sheet.tones[:, 0]] = weights
@@ -101,7 +101,7 @@ class Loudness:
         gain = self.gain(hazards, margin)[0]
         squares = np.square(np.minimum(gain * self._some_shape, self._some_most)) @ _DENSITY
         rms = np.sqrt(squares.mean()) / local_spectrum.HOP + 1e-9
-        gain *= np.clip(np.sqrt(_USUAL_RMS / rms), 0.87, 1.2)
+        gain *= np.clip(np.sqrt(_USUAL_RMS / rms), 0.95, 1.2)
         return np.minimum(np.float32(gain) * self._shape, self._most)
 
 

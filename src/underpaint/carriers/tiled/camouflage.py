@@ -8,7 +8,7 @@ among the loudest, which only the key can tell from chance.
 import numpy as np
 
 from underpaint.carriers.tiled import local_spectrum
-from underpaint.support.arrays import Floats
+from underpaint.support.arrays import Complexes, Floats
 
 _ROUNDS = 3
 _MOST_TRIMMED = 0.22  # of the beacon's amplitude
@@ -23,7 +23,7 @@ def excess_removed(plane: Floats, weights: Floats, shape: Floats) -> Floats:
     band = (radius > _BAND[0]) & (radius < _BAND[1])
     usual = -np.log1p(-(np.arange(band.sum()) + 0.5) / band.sum())
 
-    def spectrum_of(values: Floats) -> Floats:
+    def spectrum_of(values: Floats) -> Complexes:
         return np.fft.rfft2(local_spectrum.join(local_spectrum.split(values) * weights, plane.shape), grid)
 
     spectrum, change = spectrum_of(plane), np.zeros_like(plane)

@@ -1,4 +1,4 @@
-"""From carriers to soft bits, without being told the steps or which tiles are in use.
+"""From carriers to soft bits, without being told which tiles are in use.
 
 A carrier's offset from its lattice point follows a von Mises law. Its concentration is zero in a tile that
 was left alone, covered or cut off, and is estimated for each layer of each tile.
@@ -9,79 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from underpaint.carriers.tiled.geometry import Tiling
-from underpaint.carriers.tiled.layout import (
-    FREQUENCY,
-    HOP,
-    STEP_RATIOS,
-    LAYER,
-    LAYER_SIZES,
-    LAYER_STARTS,
-    WORD_LENGTHS,
-    Carriers,
-    layer_means,
-)
+from underpaint.carriers.tiled.layout import LAYER, LAYER_SIZES
 from underpaint.support.arrays import Floats, Integers
 
 TURN = np.float32(2 * np.pi)
-_RATIO = 1.03
-_STEPS = (6 * _RATIO ** np.arange(104)).astype(np.float32)
-_SCANNED = 4000  # carriers of a layer
-_PLAIN, _POSSIBLE = 4.6, 1.3  # standard deviations of a layer's score
-_ALWAYS_READ = 4  # layers, which are small
-# Blur or sharpening: the logarithm of the gain at 0.15 cycles a pixel. Then each layer's shift along `_STEPS`.
-_RESPONSES = np.array([0, -0.05, -0.11, -0.18, -0.28, -0.42, -0.6, 0.07, 0.16])[:, None]
-_BLURS = _RESPONSES * layer_means(np.square(FREQUENCY / 0.15)[None])
-_SHIFTS = np.rint(np.concatenate(np.log(STEP_RATIOS)[:, None] + _BLURS) / np.log(_RATIO)).astype(int)
 _CONCENTRATIONS = np.array([0, 0.8, 1.5, 2.5, 4.2], np.float32)[:, None, None]
-_LOAD = (np.cumsum(LAYER_SIZES) / HOP**2 / 24).astype(
-    np.float32
-)  # a sign of the squared change, up to a layer
 _TOLERANCE_CLASSES = (0.6, 1.1, 2, 4, 9, 22)
 _ENERGY_CLASSES = (0.035, 0.5, 6)  # a tile's mean square, in steps
-_SIZES = np.arange(len(WORD_LENGTHS), dtype=np.uint8)
-_HADAMARD = 1 - 2 * (np.bitwise_count(_SIZES[:, None] & _SIZES) & 1).astype(np.float32)
-
-
-@dataclass(frozen=True)
-class Guess:
-    size: int  # the word's class
-    steps: Floats  # zero for a layer that shows no sign of use
-    score: float
-
-
-def scan(values: Floats, carriers: Carriers, tolerance: Floats) -> Guess:
-    """The size class and the steps at which most carriers lie on a lattice."""
-    energy, scores = layer_means(np.square(values)), []
-    for layer, (start, size) in enumerate(zip(LAYER_STARTS, LAYER_SIZES, strict=True)):
-        spread = energy[:, layer] / np.square(_STEPS)[:, None]
-        # A tile in use has some energy, and one with much is at the mercy of the gain.
-        weights = np.minimum(25 * spread, 1) / (1 + spread / 6)
-        weights /= 1 + np.square(_LOAD[layer] * np.square(_STEPS)[:, None] / tolerance)
-        tiles, places = np.nonzero(carriers.pilots[:, start : start + size])
-        pilots = tiles, start + places
-        agreement = weights[:, tiles] * _cosines(values[pilots], carriers.dither[pilots], 1)
-        by_pilots = agreement @ _HADAMARD[carriers.tags[pilots] % len(_SIZES)] / _norms(weights[:, tiles])
-        # Without its bit, a carrier still lies near a multiple of half a step.
-        count = min(max(_SCANNED // len(values), 2), size)
-        some = np.s_[:, start : start + count]
-        blind = (weights * _cosines(values[some].T, carriers.dither[some].T, 2).sum(axis=1)).sum(axis=1)
-        scores.append((by_pilots + blind[:, None] / _norms(weights) / np.sqrt(count)) / np.sqrt(2))
-    by_layer, layers = np.array(scores), np.arange(len(scores))
-    at = (np.arange(len(_STEPS))[:, None, None] + _SHIFTS).clip(0, len(_STEPS) - 1)
-    totals = np.square(by_layer.clip(0))[layers, at].sum(axis=2)
-    step, response, size = np.unravel_index(totals.argmax(), totals.shape)
-    own = by_layer[..., size]
-    chosen = np.where(own.max(axis=1) > _PLAIN, own.argmax(axis=1), at[step, response])
-    read = (own[layers, chosen] > _POSSIBLE) | (layers < _ALWAYS_READ)
-    return Guess(int(size), _STEPS[chosen] * read, float(totals.max()))
-
-
-def _cosines(values: Floats, dither: Floats, harmonic: int) -> Floats:
-    return np.cos(harmonic * TURN * (np.multiply.outer(1 / _STEPS, values) - dither))
-
-
-def _norms(weights: Floats) -> Floats:
-    return np.sqrt(np.square(weights).sum(axis=1, keepdims=True) / 2) + 1e-9
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ _MASKING_SCALE = 0.55
 _USUAL_LIMITS = Limits(flat=0.6, masking=1.6, overall=np.inf)
 _FITTED = 12_000  # carriers
 _TONE_TERMS, _COLOUR_TERMS = 6, 4
+_BEACON_ERROR, _GAIN_ERROR = 0.08, 0.03  # pixels at the centre; a share
 _WORTH_WARPING = 0.12  # pixels
 # How far each kind of parameter is expected to move in one step.
 _POSE_DOUBT = (0.6, 0.6, 0.3, 0.6, 0.6, 0.3, 0.4, 0.4)
@@ -71,6 +72,11 @@ class Equaliser:
         shifts = (self._motions @ self._pose).astype(np.float32).T[..., None]
         mixed = self._luma + (self._slopes * shifts).sum(axis=0) + self._planes @ self._mix
         return mixed * self._gain()
+
+    def doubt(self) -> Floats:
+        """The variance of each value that the usual errors of the pose and the gain would cause."""
+        shift = _BEACON_ERROR**2 * (1 + 12 * self._light[:, 2:3])
+        return shift * np.square(self._slopes).sum(axis=0) + np.square(_GAIN_ERROR * self._luma)
 
     def improve(self, steps: Floats, dither: Floats, priors: Floats, belief: Belief) -> Floats:
         """A few steps of Fisher scoring. Returns better `steps`."""

@@ -10,6 +10,7 @@ from PIL import Image
 
 from underpaint.carriers.surroundings import photo_boxes
 from underpaint.carriers.tiled import demodulator, layout, search
+from underpaint.carriers.tiled.acquisition import Guess, scan
 from underpaint.carriers.tiled.equaliser import Equaliser
 from underpaint.carriers.tiled.layout import LAYER, Carriers, Sheet
 from underpaint.carriers.tiled.search import Sighting
@@ -23,7 +24,7 @@ from underpaint.support.arrays import Floats
 _LARGEST_SIDE = 1500  # from twice this, a picture is reduced first
 _SEARCH_SIDE, _SCREEN_SEARCH_SIDE = 720, 1500
 _ROUNDS, _COLOUR_ROUNDS = 2, 6
-_LOCKED = 260  # a scan's score; chance gives about 35
+_LOCKED = 450  # a scan's score; chance gives about 35
 _TILTS = (0, -0.25, 0.25, -0.55, 0.55)
 _HUES = (-30, 30, -60, 60, -100, 100, -150, 150)  # degrees
 _KNOWN = 20  # the log-likelihood ratio of a pilot
@@ -71,13 +72,11 @@ def sightings(picture: Image.Image, sheet: Sheet) -> Iterator[tuple[Image.Image,
     if sighting := search.find(luma(whole), sheet, _SEARCH_SIDE):
         yield whole, sighting
     boxes = photo_boxes(luma(picture))
-    parts = [
-        (box, _SEARCH_SIDE)
-        for box in boxes[:1]
-        if max(box[2] - box[0], box[3] - box[1]) < 0.8 * max(picture.size)
-    ]
-    if parts or (boxes and not sighting):
-        parts += [((0, 0, *picture.size), _SCREEN_SEARCH_SIDE)] * (max(picture.size) > _SEARCH_SIDE)
+    parts = []
+    if boxes and max(boxes[0][2] - boxes[0][0], boxes[0][3] - boxes[0][1]) < 0.8 * max(picture.size):
+        parts.append((boxes[0], _SEARCH_SIDE))
+    if boxes and not sighting and max(picture.size) > _SEARCH_SIDE:
+        parts.append(((0, 0, *picture.size), _SCREEN_SEARCH_SIDE))
     for box, side in parts:
         part = _reduced(picture.crop(box))
         if sighting := search.find(luma(part), sheet, side):
@@ -90,13 +89,13 @@ def _reduced(picture: Image.Image) -> Image.Image:
 
 def _unfiltered(
     picture: Image.Image, sighting: Sighting, carriers: Carriers
-) -> tuple[Image.Image, Equaliser, demodulator.Guess]:
+) -> tuple[Image.Image, Equaliser, Guess]:
     """A fresh start, from the turn of hue and the tone curve that show most of a lattice."""
 
-    def start(hue: int, tilt: float) -> tuple[Image.Image, Equaliser, demodulator.Guess]:
+    def start(hue: int, tilt: float) -> tuple[Image.Image, Equaliser, Guess]:
         turned = damage.hue(picture, hue, np.random.default_rng(0)) if hue else picture
         equaliser = Equaliser(luma(turned), sighting, tilt)
-        return turned, equaliser, demodulator.scan(equaliser.values(), carriers, equaliser.tolerance)
+        return turned, equaliser, scan(equaliser, carriers)
 
     starts = [(0, tilt) for tilt in _TILTS] + [(hue, 0) for hue in _HUES if picture.mode == "RGB"]
     return max(starmap(start, starts), key=lambda each: each[2].score)
@@ -109,7 +108,7 @@ def readings(picture: Image.Image, sighting: Sighting, sheet: Sheet) -> Iterator
     carriers = sheet.carriers(*tiling.on_sheet())
     best, size, steps = -1.0, 0, np.zeros(len(layout.LAYER_SIZES), np.float32)
     for done in range(_ROUNDS + _COLOUR_ROUNDS):
-        guess = demodulator.scan(equaliser.values(), carriers, equaliser.tolerance)
+        guess = scan(equaliser, carriers)
         if done == _ROUNDS and guess.score < _LOCKED:
             picture, equaliser, guess = _unfiltered(picture, sighting, carriers)
             best = -1

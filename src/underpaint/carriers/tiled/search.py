@@ -15,7 +15,7 @@ from underpaint.carriers.tiled.geometry import Box
 from underpaint.carriers.tiled.layout import SHEET, Sheet
 from underpaint.carriers.tiled.tracking import tracked
 from underpaint.channels.resizing import scaled_size, to_side
-from underpaint.support.arrays import Floats, Integers
+from underpaint.support.arrays import Complexes, Floats, Integers
 
 _LEAST_SIDE = 64
 _ANGLES = 900  # in half a turn
@@ -68,16 +68,16 @@ class _Spectrum:
         power = local_spectrum.over_local_mean(np.square(np.abs(self._values)))
         self._excess = np.minimum(power, _LOUDEST_BIN) - 1
 
-    def _nearest(self, frequencies: Floats) -> tuple[Integers, Integers]:
+    def _nearest(self, frequencies: Complexes) -> tuple[Integers, Integers]:
         rows, columns = frequencies.imag * self._grid[0], frequencies.real * self._grid[1]
         return np.rint(rows).astype(np.int32), np.rint(columns).astype(np.int32)
 
-    def excess(self, frequencies: Floats) -> Floats:
+    def excess(self, frequencies: Complexes) -> Floats:
         """By how much the power is above that around it."""
         rows, columns = self._nearest(frequencies * np.copysign(1, frequencies.real))
         return self._excess.take(rows * np.int32(self._excess.shape[1]) + columns, mode="wrap")
 
-    def values(self, frequencies: Floats) -> Floats:
+    def values(self, frequencies: Complexes) -> Complexes:
         """Each is the nearest bin's, with the phase that the exact frequency has at the plane's centre."""
         (height, width), flipped = self._shape, frequencies.real < 0
         frequencies = np.where(flipped, -frequencies, frequencies) * (np.abs(frequencies) < _HIGHEST)
@@ -88,11 +88,11 @@ class _Spectrum:
         return np.where(flipped, values.conj(), values)
 
 
-def _mirrored(tones: Floats, mirror: int) -> Floats:
+def _mirrored(tones: Complexes, mirror: int) -> Complexes:
     return tones if mirror == 1 else tones.conj()
 
 
-def _log_polar_transform(spectrum: _Spectrum) -> Floats:
+def _log_polar_transform(spectrum: _Spectrum) -> Complexes:
     """The FFT of the excess power over the logarithm of the frequency, where scale and angle are shifts."""
     radii = _HIGHEST * np.exp(_LOG_STEP * np.arange(1 - _RADII, 1))
     directions = np.exp(1j * _LOG_STEP * (np.arange(_ANGLES) - _ANGLES // 2))
@@ -101,7 +101,7 @@ def _log_polar_transform(spectrum: _Spectrum) -> Floats:
     return np.fft.rfft2(polar - polar.mean(axis=0), (_LOG_LENGTH, _ANGLES))
 
 
-def _proposals(polar: Floats, tones: Floats) -> Iterator[tuple[float, int, complex]]:
+def _proposals(polar: Complexes, tones: Complexes) -> Iterator[tuple[float, int, complex]]:
     """A score, a mirror's sign and a factor on every frequency, likeliest first, from a coarse grid."""
     template, places = np.zeros((_LOG_LENGTH, _ANGLES), np.float32), np.log(tones / _HIGHEST) / _LOG_STEP
     rows, columns = np.rint([places.real + _RADII - 1, places.imag + _ANGLES // 2]).astype(int)
@@ -119,12 +119,12 @@ def _proposals(polar: Floats, tones: Floats) -> Iterator[tuple[float, int, compl
         scores[mirrored, max(row - 2, 0) : row + 3, np.arange(column - 2, column + 3) % _ANGLES] = 0
 
 
-def _nudged(spectrum: _Spectrum, tones: Floats, rough: complex) -> complex:
+def _nudged(spectrum: _Spectrum, tones: Complexes, rough: complex) -> complex:
     factors = rough * _NUDGES
     return complex(factors[spectrum.excess(np.outer(factors, tones)).sum(axis=1).argmax()])
 
 
-def _shifted(found: Floats, sheet: Sheet, linear: Floats) -> Floats | None:
+def _shifted(found: Complexes, sheet: Sheet, linear: Floats) -> Floats | None:
     """The whole pose, if the tones' phases agree on one. The power spectrum cannot tell half a turn."""
     side, best, pose = SHEET // 2, _PROOF, None
     # Each tone counts alike, so that a few loud ones of the picture's own prove nothing.

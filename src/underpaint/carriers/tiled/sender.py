@@ -114,7 +114,7 @@ class Sender:
         return best
 
     def _save(self, stroke: Stroke, survey: Survey, chance: Key, any_size: bool) -> tuple[Saved, float]:
-        """At a finer quality where that is needed and allowed, and then with what it took back put in again."""
+        """At a finer quality where that is needed and allowed, and then corrected for what saving took."""
 
         def attempt(output: FileFormat) -> tuple[Saved, Floats]:
             data = output.encode(stroke.paint(chance))

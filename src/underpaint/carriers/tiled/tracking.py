@@ -14,7 +14,7 @@ _PLAIN_PERSPECTIVE = 0.22  # pixels; most pictures have none, and fitting it any
 
 
 def tracked(plane: Floats, sheet: Sheet, pose: Floats) -> tuple[Floats, Floats]:
-    """Newton's steps over the blocks of the whitened `plane` that hold the beacon, and the centre of those."""
+    """Newton's steps over the blocks of the whitened `plane` that hold the beacon, and their centre."""
     pattern = beacon.on_sheet(sheet, sheet.phases, SHEET)
     angular = 2 * np.pi * sheet.tones / SHEET
     curvature = np.mean(angular * np.sin(angular))  # as central differences see it

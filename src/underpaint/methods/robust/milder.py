@@ -10,6 +10,7 @@ from underpaint.carriers.spectral.steering import Reach
 from underpaint.channels import Channel
 from underpaint.errors import Remedy
 from underpaint.methods.base import Options
+from underpaint.methods.digital import secret_bytes
 from underpaint.methods.robust.levels import usual_channels
 from underpaint.methods.robust.offers import offers
 from underpaint.pictures import FileFormat
@@ -25,7 +26,8 @@ def milder(
     if options.level or options.survive:
         for offer in offers(cover, output, Options()):
             if offer.protection.name != options.level and length <= offer.room():
-                advice = f"settle for surviving {offer.protection.survives}, with room for {offer.room() - 1} bytes"
+                held = secret_bytes(offer.room())
+                advice = f"settle for surviving {offer.protection.survives}, with room for {held} bytes"
                 yield Remedy(advice, {"survive": offer.protection.name})
                 return
     elif room and max(cover.size) > VIEW_SIDE:
@@ -34,7 +36,7 @@ def milder(
         for name in _ROOMY_SERVICES:
             planner = Planner(cover, reach, (Channel.parse(name),))
             if usual and length <= (sure := int(_SURE_SHARE * _longest(planner, room, usual.cost))):
-                advice = f"post it only on {name.title()}, which leaves room for at least {sure - 1} bytes"
+                advice = f"post it only on {name.title()}, with room for at least {secret_bytes(sure)} bytes"
                 yield Remedy(advice, {"survive": name})
                 return
 
