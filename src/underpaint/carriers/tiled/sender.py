@@ -19,7 +19,6 @@ from underpaint.carriers.tiled.survey import Limits, Survey
 from underpaint.channels import Channel
 from underpaint.errors import NothingFoundError
 from underpaint.payload.keys import Key
-from underpaint.payload.seal import fresh_nonce
 from underpaint.pictures import FileFormat, luma, read_picture
 from underpaint.support.arrays import Floats
 
@@ -29,7 +28,8 @@ _SPARE = 1.6  # the same, where it costs nothing that shows
 _MARGINS = ((3, 0.82), (2, 0.82), (3, 1), (2.2, 1), (1.4, 0.82), (1.6, 1), (1.2, 1))
 _FAINT = Limits(flat=0.45, masking=2.4, overall=1.4)
 _SPARING_RMS = (0.9, 1.3, 1.7)
-_NEARLY_RMS = 1.4
+_NEARLY = 0.8  # of the tougher route's overall limit
+_NEARLY_FLAT = 1.15
 _FAINTEST_BEACON = 0.6  # of what is aimed for
 _BOLDNESS = (1, 1.1, 1.25)
 _LEAST_SIDE = 128
@@ -83,15 +83,14 @@ class Sender:
     def send(self, packed: bytes, key: Key, route: Route, attempts: int = len(_BOLDNESS)) -> Saved | None:
         needed = planning.needed_bits(layout.WORD_LENGTHS[layout.size_class(len(packed))])
         for boldness in _BOLDNESS[:attempts]:
-            chance = key.derive("chance", fresh_nonce())
-            survey = Survey(self._canvas, random_placing(chance))
+            survey = Survey(self._canvas, random_placing(key))
             saving = 0 if route.any_size and self._output.finer() else self._saving_noise
             plan = self._nearly(survey, route, needed, saving) if boldness == 1 else None
             plan = plan or _choose(survey, self._hazards(route, saving), route.limits, needed * boldness**2)
             if plan is None or plan.bits < needed * (saving > 0 and not route.any_size):
                 return None
             stroke = Stroke(self._canvas, survey, plan, packed, key, boldness)
-            saved, missed = self._save(stroke, survey, chance, route.any_size)
+            saved, missed = self._save(stroke, survey, route.any_size)
             planned_for = missed <= _BEARABLE or saving > 0
             if planned_for and all(_gives(picture, packed, key) for picture in _arrivals(saved.image, route)):
                 return saved
@@ -106,18 +105,22 @@ class Sender:
         if route.tougher is None:
             return None
         own, best = self._hazards(route, saving), None
-        for plan in planning.plans(survey, self._hazards(route.tougher, saving), route.limits):
-            if plan.rms <= _NEARLY_RMS and min(map(plan.left.__getitem__, own)) >= _SAFETY * needed:
+        most = route.tougher.limits
+        limits = replace(
+            most, flat=min(_NEARLY_FLAT * most.flat, route.limits.flat), overall=_NEARLY * most.overall
+        )
+        for plan in planning.plans(survey, self._hazards(route.tougher, saving), limits):
+            if min(map(plan.left.__getitem__, own)) >= _SAFETY * needed:
                 best = plan if plan.bits > (best.bits if best else 0) else best
                 if plan.bits >= _SAFETY * needed:
                     break
         return best
 
-    def _save(self, stroke: Stroke, survey: Survey, chance: Key, any_size: bool) -> tuple[Saved, float]:
+    def _save(self, stroke: Stroke, survey: Survey, any_size: bool) -> tuple[Saved, float]:
         """At a finer quality where that is needed and allowed, and then corrected for what saving took."""
 
         def attempt(output: FileFormat) -> tuple[Saved, Floats]:
-            data = output.encode(stroke.paint(chance))
+            data = output.encode(self._canvas.paint(stroke.change))
             image = read_picture(data)
             return Saved(data, image), survey.analyse(to_view(luma(image)))
 

@@ -10,15 +10,16 @@ from underpaint.carriers.tiled.layout import FREQUENCY, LAYER, SHEET, Sheet
 from underpaint.carriers.tiled.planning import COMPENSATION, Plan
 from underpaint.carriers.tiled.survey import Survey
 from underpaint.payload.keys import Key
+from underpaint.payload.seal import fresh_nonce
 from underpaint.support.arrays import Floats
 
 # What the bilinear warps onto the picture and back leave of each carrier.
 _DROOP = (np.sinc(FREQUENCY) * np.sinc(FREQUENCY / 1.5)) ** 2
 
 
-def random_placing(chance: Key) -> Floats:
+def random_placing(key: Key) -> Floats:
     """A new angle, scale and shift for each picture, so that pictures under one key share nothing."""
-    angle, scale, *shift = chance.derive("placing").uniform(4)
+    angle, scale, *shift = key.derive("placing", fresh_nonce()).uniform(4)
     return geometry.turned(2 * np.pi * angle, 0.95 + 0.07 * scale) @ geometry.moved(
         *np.multiply(shift, SHEET)
     )
@@ -67,11 +68,6 @@ class Stroke:
     def correct(self, values: Floats) -> None:
         """Clipping and saving take back part of a change."""
         self.change += self._push(self._intended - values)
-
-    def paint(self, chance: Key) -> Image.Image:
-        # Rounded by chance, or all that is under half a grey level would vanish.
-        luck = chance.derive("rounding").stream(self.change.size).reshape(self.change.shape) / np.float32(256)
-        return self._canvas.paint(np.floor(self.change + luck))
 
     def _beacon(self, sheet: Sheet, lattice: Floats, hazards: list[Hazard], margin: float) -> Floats:
         noisy = self._view + lattice
