@@ -72,10 +72,10 @@ _LAUNCHER = """import os, subprocess, sys
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-sys.exit(status != 0)"""
+sys.exit(os.waitstatus_to_exitcode(status))"""
 
 
-def process_cost(*command, repeats=3):
+def process_cost(*command, repeats=3, status=0):
     """The median of whole processes, start-up included."""
     costs = []
     for _ in range(repeats):
@@ -84,8 +84,8 @@ def process_cost(*command, repeats=3):
             [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)],
             env=os.environ | {"UNDERPAINT_PASSPHRASE": "benchmark"},
             stdout=subprocess.PIPE,
-            check=True,
         )
+        assert result.returncode == status, command
         cpu, megabytes = map(float, result.stdout.split())
         costs.append(Cost(cpu, time.perf_counter() - started, megabytes))
     return sorted(costs)[repeats // 2]

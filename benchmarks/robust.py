@@ -2,14 +2,15 @@
 
 import io
 import os
-import time
+from collections import Counter
 
 import numpy as np
 from common import centre_squares, photo_paths, row, run_part
-from PIL import Image, ImageFilter
+from PIL import Image
 from scipy import ndimage
 
 import underpaint
+from underpaint.channels import LEVELS
 from underpaint.metrics import psnr, ssim
 from underpaint.pictures import read_picture
 
@@ -60,7 +61,7 @@ def flattest_quarter_rms(cover, marked):
 def small(photos, scratch):
     covers = centre_squares(photos, 512)
     row("Secret", "Accepted", "Exact through every channel", "PSNR", "SSIM", "RMS in the flattest quarter")
-    for size in (128, 256, 512, 1024):
+    for size in (128, 512):
         scores, exact = [], 0
         for cover in covers:
             secret, key = os.urandom(size), underpaint.Key(os.urandom(32))
@@ -91,48 +92,41 @@ def room(photos, scratch):
 
 
 def large(photos, scratch):
-    row("Photo", "4 KB", "8 KB", "`capacity`")
+    """Each photo is filled to its `capacity`."""
+    row("Photo", *LEVELS, "Full", "Exact")
     for path in photo_paths(photos):
-        cells = []
-        for size in (4096, 8192):
-            secret, key = os.urandom(size), underpaint.Key(os.urandom(32))
-            try:
-                underpaint.hide(secret, path, passphrase=key, output=scratch / "out.png", force=True)
-            except underpaint.DoesNotFitError:
-                cells.append("refused")
-                continue
-            saved = read_picture(scratch / "out.png")
-            trips = [(1080, Image.Resampling.BILINEAR)]
-            trips += [(side, Image.Resampling.LANCZOS) for side in (1080, 1150, 1600, 2048, max(saved.size))]
-            shared = (coded(scaled(saved, side / max(saved.size), how), "JPEG", 70) for side, how in trips)
-            exact = sum(revealed(picture, key) == secret for picture in shared)
-            cells.append(f"{psnr(read_picture(path), saved):.1f} dB, {exact} of {len(trips)}")
-        started = time.perf_counter()
+        held = underpaint.capacity(path)
+        secret, key = os.urandom(held.bytes), underpaint.Key(os.urandom(32))
+        hidden = underpaint.hide(secret, path, passphrase=key)
+        saved = hidden.image
+        trips = [(1080, Image.Resampling.BILINEAR)]
+        trips += [(side, Image.Resampling.LANCZOS) for side in (1080, 1150, 1600, 2048, max(saved.size))]
+        shared = (coded(scaled(saved, side / max(saved.size), how), "JPEG", 70) for side, how in trips)
+        exact = sum(revealed(picture, key) == secret for picture in shared)
         row(
-            path.stem, *cells, f"{underpaint.capacity(path).bytes} B in {time.perf_counter() - started:.0f} s"
+            path.stem,
+            *(room.bytes for room in held.levels),
+            f"{hidden.psnr:.1f} dB",
+            f"{exact} of {len(trips)}",
         )
 
 
 def wrong_bytes(photos, scratch):
-    """1,000 pictures: a fifth clean, the rest damaged to both sides of what can be read."""
-    key, outcomes = underpaint.Key(os.urandom(32)), {"exact": 0, "nothing found": 0, "wrong": 0}
-    damages = (
-        lambda image: coded(image, "JPEG", int(rng.integers(5, 45))),
-        lambda image: noisy(image, rng.uniform(4, 12)),
-        lambda image: coded(image.filter(ImageFilter.GaussianBlur(rng.uniform(1, 3))), "JPEG", 80),
-        lambda image: image.crop((0, 0, image.width - int(rng.integers(0, 4)), image.height - 1)),
-    )
-    for cover in centre_squares(photos, 384)[:20]:
-        secret = os.urandom(48)
-        marked = underpaint.hide(secret, cover, passphrase=key).image
-        for trial in range(50):
-            picture = damages[trial % 4](marked if trial % 5 else cover)
-            try:
-                found = underpaint.reveal(picture, passphrase=key).data
-                outcomes["exact" if found == secret and trial % 5 else "wrong"] += 1
-            except underpaint.NothingFoundError:
-                outcomes["nothing found"] += 1
-    print(outcomes)
+    """2,000 pictures: a fifth clean, the rest edited to both sides of what can be read."""
+    key, outcomes = underpaint.Key(os.urandom(32)), Counter(wrong=0)
+    edits = ("jpeg:{:.0f}", 5, 60), ("noise:{:f}", 3, 20), ("blur:{:f}", 0.5, 3), ("crop:{:f}", 0.3, 1)
+    edits += ("straighten:{:f}", -30, 30), ("resize:{:f}", 0.25, 1.5), ("gamma:{:f}", 0.4, 2.5)
+    for index, cover in enumerate(centre_squares(photos, 384)[:20]):
+        secret = os.urandom(32)
+        marked = underpaint.hide(secret, cover, passphrase=key, survive="jpeg:50" if index % 4 == 0 else None)
+        for trial in range(100):
+            step, *bounds = edits[trial % len(edits)]
+            picture = underpaint.degrade(marked if trial % 5 else cover, step.format(rng.uniform(*bounds)))
+            found = revealed(picture, key)
+            outcomes[
+                "nothing" if found is None else "exact" if found == secret and trial % 5 else "wrong"
+            ] += 1
+    print(dict(outcomes))
 
 
 if __name__ == "__main__":

@@ -48,6 +48,15 @@ def robust(photos, scratch, peers):
         files = secret, scratch / "cover.jpg", scratch / f"out.{suffix}"
         row(f"`robust`, to .{suffix}", *ours("robust", *files))
         row(f"`dwtDctSvd`, to .{suffix}", *theirs(peers, WATERMARK, *files))
+    (scratch / "long").write_bytes(os.urandom(30_000))
+    cover, output = scratch / "cover.jpg", scratch / "refused.jpg"
+    row("`capacity`", process_cost(*UNDERPAINT, "capacity", cover))
+    row(
+        "A refusal",
+        process_cost(*UNDERPAINT, "hide", scratch / "long", "--cover", cover, "-o", output, status=3),
+    )
+    row("A miss", process_cost(*UNDERPAINT, "reveal", cover, status=1))
+    row("A miss, with `--method`", process_cost(*UNDERPAINT, "reveal", cover, "--method", "robust", status=1))
     row("The peer's imports alone", process_cost(peers, "-c", "import cv2, imwatermark"))
 
 

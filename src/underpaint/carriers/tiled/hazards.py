@@ -16,7 +16,7 @@ _JPEG_STEPS = (21, 13.5, 13, 16, 25, 44, 60, 80, 100)  # at quality 50, from zer
 _OWN_NOISE = 1.2  # of saving, and of the warps on both sides
 # The share of the photo's own coefficients that an imperfect pose or tone curve turns into noise.
 _LEAK, _RECOLOURED_LEAK = 0.03, 0.07
-_ALIASING = 0.035
+_ALIASING = 0.028
 _RECOLOURED_NOISE = 5
 _HOPELESS = 1e6
 _SPOILED_EDGE = 10  # pixels inside a new edge, within which a tile's centre is of no use

@@ -35,7 +35,7 @@ _BALANCING = 4
 
 def needed_bits(length: int) -> float:
     """The information from which a word of that many bytes decodes."""
-    return 8 * length * 1.3 + 12 * np.sqrt(length)
+    return 8 * length * 1.2 + 24 * np.sqrt(length)
 
 
 def longest_packed(bits: float) -> int:

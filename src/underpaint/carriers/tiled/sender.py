@@ -26,8 +26,9 @@ _SAFETY = 1.2  # on the needed information, for what the planner's model and the
 _SPARE = 1.6  # the same, where it costs nothing that shows
 # Multiples of the expected noise, and of the side of a crop.
 _MARGINS = ((3, 0.82), (2, 0.82), (3, 1), (2.2, 1), (1.4, 0.82), (1.6, 1), (1.2, 1))
+_CAUTIONS, _MOST_FOR_MARGIN = (2.6, 2, 1.5), 1.8  # the same for a longer secret, and its RMS grey levels
 _FAINT = Limits(flat=0.45, masking=2.4, overall=1.4)
-_SPARING_RMS = (0.9, 1.3, 1.7)
+_SPARING_RMS = (0.9, 1.3, 1.6)
 _NEARLY = 0.8  # of the tougher route's overall limit
 _NEARLY_FLAT = 1.15
 _FAINTEST_BEACON = 0.6  # of what is aimed for
@@ -89,7 +90,7 @@ class Sender:
             plan = plan or _choose(survey, self._hazards(route, saving), route.limits, needed * boldness**2)
             if plan is None or plan.bits < needed * (saving > 0 and not route.any_size):
                 return None
-            stroke = Stroke(self._canvas, survey, plan, packed, key, boldness)
+            stroke = Stroke(self._canvas, survey, plan, self._for_beacon(route, plan), packed, key, boldness)
             saved, missed = self._save(stroke, survey, route.any_size)
             planned_for = missed <= _BEARABLE or saving > 0
             if planned_for and all(_gives(picture, packed, key) for picture in _arrivals(saved.image, route)):
@@ -99,6 +100,11 @@ class Sender:
     def _hazards(self, route: Route, saving: float = 0) -> list[Hazard]:
         hazards = (Hazard.of(channel, self._canvas.cover.size) for channel in route.planned)
         return [replace(hazard, saving=saving) for hazard in dict.fromkeys(hazards)]
+
+    def _for_beacon(self, route: Route, plan: Plan) -> list[Hazard]:
+        """A lattice often outlasts more than it was planned for, and the beacon should not give out first."""
+        lightest = self._hazards(route.tougher) if route.tougher and route.tougher.tougher else []
+        return list(dict.fromkeys([*(hazard.expected for hazard in plan.left), *lightest]))
 
     def _nearly(self, survey: Survey, route: Route, needed: float, saving: float) -> Plan | None:
         """A faint plan that comes as near as it can to the tougher route, and is enough for this one."""
@@ -144,10 +150,11 @@ class Sender:
 
 def _choose(survey: Survey, hazards: list[Hazard], limits: Limits, needed: float) -> Plan | None:
     """Spare room becomes margin: the plan allows for worse than is expected, while it stays faint."""
-    for margin in _MARGINS:
-        worse = [hazard.worse(*margin) for hazard in hazards]
-        for plan in planning.plans(survey, worse, _FAINT):
-            if plan.bits >= _SPARE * needed:
+    tries = [(margin, _FAINT, _SPARE) for margin in _MARGINS]
+    tries += [((caution, 1), replace(limits, overall=_MOST_FOR_MARGIN), _SAFETY) for caution in _CAUTIONS]
+    for margin, within, spare in tries:
+        for plan in planning.plans(survey, [hazard.worse(*margin) for hazard in hazards], within):
+            if plan.bits >= spare * needed:
                 return plan
     best = None
     for plan in planning.plans(survey, hazards, limits):

@@ -33,6 +33,7 @@ class Stroke:
         canvas: Canvas,
         survey: Survey,
         plan: Plan,
+        hazards: list[Hazard],
         packed: bytes,
         key: Key,
         boldness: float = 1,
@@ -50,7 +51,6 @@ class Stroke:
             return COMPENSATION * ((phases - values / self._steps + 0.5) % 1 - 0.5) * self._steps
 
         # The lattice is noise to the beacon, and the beacon is part of the host to the lattice.
-        hazards = [hazard.expected for hazard in plan.left]
         self.change = self._beacon(sheet, self._push(moves(survey.values)), hazards, boldness**4)
         host = self._foreseen()
         self._intended = host + moves(host)

@@ -17,6 +17,7 @@ class Level:
     protection: Protection
     worst_cases: tuple[str, ...]  # beyond those of the later levels
     limits: Limits
+    checked: tuple[str, ...] = ()  # a typical case, and those that the planner foresees least well
 
 
 LEVELS = (
@@ -28,6 +29,7 @@ LEVELS = (
         ),
         tuple(map(_POSTED.format, ("crop:0.68", "aspect:0.5625", "aspect:1", "shrink:640", "gamma:1.5"))),
         Limits(flat=0.72, masking=2.5, overall=1.8),
+        ("edits",),
     ),
     Level(
         Protection(
@@ -36,7 +38,8 @@ LEVELS = (
             "heavier cropping, strong colour filters, or shrinking to a thumbnail",
         ),
         tuple(map(_POSTED.format, ("crop:0.85", "unfiltered:780"))),
-        Limits(flat=0.85, masking=2.5, overall=2.3),
+        Limits(flat=1.05, masking=2.6, overall=2.4),
+        ("light-edits", "signal-small"),
     ),
     Level(
         Protection(
@@ -50,7 +53,8 @@ LEVELS = (
             "shrink:1600+webp:75",
             "signal-small",
         ),
-        Limits(flat=0.9, masking=2.5, overall=2.6),
+        Limits(flat=1.25, masking=2.8, overall=3.0),
+        ("forwarding", "signal-small"),
     ),
     Level(
         Protection(
@@ -59,7 +63,7 @@ LEVELS = (
             "forwarding, cropping, screenshots, captions or colour filters",
         ),
         (),
-        Limits(flat=1.15, masking=2.6, overall=3.2),
+        Limits(flat=1.25, masking=2.8, overall=3.2),
     ),
 )
 

@@ -56,9 +56,10 @@ def offers(cover: Image.Image, output: FileFormat, options: Options) -> list[Off
     tougher = None
     for level in LEVELS:
         planned = (*map(Channel.parse, worst_cases(level, cover.size)), *options.survive)
-        typical = () if level is LEVELS[-1] else (Channel.parse(level.protection.name),)
         last = level is LEVELS[-1] or level.protection.name == options.level
-        route = Route(planned, (*typical, *checked), level.limits, tougher, any_size=last)
+        route = Route(
+            planned, (*map(Channel.parse, level.checked), *checked), level.limits, tougher, any_size=last
+        )
         tougher = route if level in LEVELS[:2] else tougher  # spare room goes to edits of either kind
         found.append(_tiled(sender, route, level.protection, names, probed=bool(options.survive)))
         if level.protection.name == options.level and level is not LEVELS[-1]:
