@@ -68,7 +68,7 @@ def test_a_photo_beside_another_in_a_large_screenshot_is_read(posted, astronaut,
 
 
 def test_a_damaged_picture_asks_for_a_better_copy(posted, key, other_key):
-    wreck = degrade(posted, "crop:0.75+noise:26")
+    wreck = degrade(posted, "crop:0.42+colours:12")
     with pytest.raises(UnreadableError, match=r"too damaged.*better copy"):
         reveal(wreck, passphrase=key)
     with pytest.raises(NothingFoundError, match="nothing found"):

@@ -1,10 +1,13 @@
-"""Pictures made by format 1. Every later version has to open them: add pictures here, never replace one."""
+"""Pictures made by releases. Every later version has to open them: add pictures here, never replace one."""
 
+import hashlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from underpaint import Key, reveal
+from underpaint import Key, degrade, reveal
+from underpaint.carriers.tiled import layout
 from underpaint.metrics import psnr
 from underpaint.pictures import read_picture
 
@@ -17,9 +20,14 @@ def frozen_key():
     return Key.from_passphrase("frozen passphrase \u00e9")
 
 
-@pytest.mark.parametrize("name", ["robust.jpg", "stealth.png", "stealth.jpg"])
+@pytest.mark.parametrize("name", ["robust.jpg", "robust.tiled.jpg", "stealth.png", "stealth.jpg"])
 def test_a_frozen_text_opens(frozen_key, name):
     assert reveal(FROZEN / name, passphrase=frozen_key).text == TEXT
+
+
+@pytest.mark.parametrize(("name", "edit"), [("robust", "border:20"), ("robust.tiled", "rotate:20+crop:0.9")])
+def test_a_frozen_text_opens_after_an_edit(frozen_key, name, edit):
+    assert reveal(degrade(FROZEN / f"{name}.jpg", edit), passphrase=frozen_key).text == TEXT
 
 
 @pytest.mark.parametrize("name", ["ris-moe", "ris-moe.wide", "ris-moe.strip", "prompt-free"])
@@ -42,3 +50,19 @@ def test_a_frozen_file_opens(frozen_key):
 def test_a_frozen_picture_opens(frozen_key, name):
     revealed = reveal(FROZEN / name, passphrase=frozen_key, cover=FROZEN / "cover.png").image
     assert psnr(read_picture(FROZEN / "secret.png"), revealed) > 39.2
+
+
+def test_the_sheet_is_frozen_for_every_layer_and_length():
+    sheet = layout.Sheet(Key(bytes(32)))
+    carriers = sheet.carriers(*np.indices((64, 64)).reshape(2, -1)[:, ::7])
+    places = [carriers.word_places(layout.code_for(size).coded_bits) for size in (0, 83, 84, 127)]
+    parts = (
+        sheet.tones,
+        *layout.PLACES,
+        carriers.dither * 2**16,
+        carriers.pilots,
+        layout.WORD_LENGTHS,
+        *places,
+    )
+    numbers = np.concatenate([np.ravel(part) for part in parts]).astype("<i8")
+    assert hashlib.sha256(numbers).hexdigest()[:16] == "1515bef255b32b2d"

@@ -19,7 +19,7 @@ def test_a_frozen_identity_has_its_address(name):
     assert str(Identity.load(FROZEN / name, PASSPHRASE).address) == ADDRESS
 
 
-@pytest.mark.parametrize("name", ["letter.png"])
+@pytest.mark.parametrize("name", ["letter.png", "letter.jpg"])
 def test_a_frozen_letter_opens(name):
     assert reveal(FROZEN / name, identity=FROZEN / "identity.key").text == TEXT
 

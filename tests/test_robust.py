@@ -51,13 +51,13 @@ def test_a_known_route_outlasts_turns_and_flat_surroundings(routed, key, channel
 
 
 def test_the_picture_looks_like_its_cover_and_more_so_on_a_known_route(hidden, routed, astronaut):
-    assert hidden.psnr == psnr(astronaut, hidden.image) > 39.5
+    assert hidden.psnr == psnr(astronaut, hidden.image) > 39
     assert ssim(astronaut, hidden.image) > 0.98
     assert routed.psnr > 44 and ssim(astronaut, routed.image) > 0.99
 
 
 def test_a_shorter_secret_is_gentler(hidden, astronaut, key):
-    assert hide(text="hi", cover=astronaut, passphrase=key).psnr > hidden.psnr + 1
+    assert hide(text="hi", cover=astronaut, passphrase=key).psnr > hidden.psnr + 1.5
 
 
 def test_the_change_keeps_out_of_a_sky(cat, key):

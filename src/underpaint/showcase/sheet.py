@@ -34,5 +34,7 @@ def draw_sheet(rows: list[list[Panel]]) -> Image.Image:
                     (left + 20, top + 20), words, "black", ImageFont.load_default(24), spacing=10
                 )
             else:
-                sheet.paste(ImageOps.pad(panel.content, _CELL, Image.Resampling.LANCZOS, "white"), (left, top))
+                sheet.paste(
+                    ImageOps.pad(panel.content, _CELL, Image.Resampling.LANCZOS, "white"), (left, top)
+                )
     return sheet
