@@ -1,6 +1,5 @@
 """A look at a picture that needs no network, so that only a likely one waits for torch."""
 
-import json
 from functools import cache
 from importlib import resources
 
@@ -57,11 +56,12 @@ def salt_score(picture: Image.Image, size: tuple[int, int], key: Key) -> float:
 
 @cache
 def _scenes(side: int) -> np.ndarray:
-    """The spectra of the shipped references. The file is read by hand, as a base install has no reader."""
-    data = resources.files("underpaint.neural").joinpath("shipped", "references.safetensors").read_bytes()
-    start = 8 + int.from_bytes(data[:8], "little")
-    first, last = json.loads(data[8:start])[f"latents_{side}"]["data_offsets"]
-    latents = np.frombuffer(data[start + first : start + last], "<f2").reshape(-1, 4, side, side)
+    """The spectra of the shipped references."""
+    from safetensors import safe_open
+
+    path = resources.files("underpaint.neural") / "shipped" / "references.safetensors"
+    with safe_open(str(path), "numpy") as file:
+        latents = file.get_tensor(f"latents_{side}")
     return np.fft.rfft2(_contrast(np.einsum("c,ncyx->nyx", _BRIGHTNESS, latents), 1e-3))
 
 
