@@ -7,9 +7,10 @@ from PIL import Image
 
 from underpaint import BadInputError, degrade
 from underpaint.channels import SERVICES, Channel
+from underpaint.channels.operations import OPERATIONS
 from underpaint.metrics import psnr
 
-STEPS = "jpeg:60 webp:60 noise:4 saltpepper:0.02 blur:1 median:3 rotate:3 brightness:1.2 contrast:0.8 mirror"
+STEPS = "jpeg:60 webp:60 noise:4 saltpepper:0.02 blur:1 median:3 rotate:3 brightness:1.2 contrast:0.8 mirror gamma:1.2"
 
 
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
@@ -27,6 +28,9 @@ def test_each_step_changes_any_kind_of_picture(cat, mode, step):
         ("resize:0.5", (1500, 500)),
         ("crop:0.1", (300, 100)),
         ("rotate:90", (1000, 3000)),
+        ("instagram", (1080, 565)),
+        ("trim:10+border:4", (2988, 988)),
+        ("aspect:1", (1000, 1000)),
         ("signal", (1600, 533)),
     ],
 )
@@ -37,6 +41,29 @@ def test_geometry(channel, size):
 @pytest.mark.parametrize("service", SERVICES)
 def test_a_service_never_enlarges(cat, service):
     assert degrade(cat, service).size == cat.size
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
+def test_every_step_and_service_gives_a_picture_that_can_be_saved(cat, mode):
+    picture = cat.resize((90, 60)).convert(mode)
+    steps = [
+        f"{name}:{each.limits[1] if each.limits[1] < 50 else max(each.limits[0], 20)}"
+        if each.limits
+        else name
+        for name, each in OPERATIONS.items()
+    ]
+    for channel in *steps, *SERVICES:
+        assert degrade(degrade(picture, channel), "jpeg:90").mode in ("L", "RGB")
+
+
+def test_an_unfiltered_resizer_aliases_and_a_filtering_one_does_not():
+    stripes = Image.fromarray(np.tile(np.uint8([0, 255]), (300, 450)))
+    assert np.std(degrade(stripes, "unfiltered:290")) > 40 > 5 > np.std(degrade(stripes, "shrink:290"))
+
+
+def test_signal_falls_back_to_a_smaller_size_for_a_large_png():
+    grain = Image.fromarray(np.random.default_rng(0).integers(0, 9, (900, 1800, 3), np.uint8))
+    assert degrade(grain, "signal").width == 1600 and degrade(grain, "signal-png").width == 1024
 
 
 def test_noise_has_its_sigma_and_follows_the_seed():

@@ -67,8 +67,9 @@ def test_a_photo_beside_another_in_a_large_screenshot_is_read(posted, astronaut,
     assert reveal(screen, passphrase=key).data == SECRET
 
 
-def test_a_damaged_picture_asks_for_a_better_copy(posted, key, other_key):
-    wreck = degrade(posted, "crop:0.42+colours:12")
+def test_a_damaged_picture_asks_for_a_better_copy(hidden, photo, key, other_key):
+    # Another picture showing through moves every carrier, while the beacon's tones stay in tune.
+    wreck = Image.blend(hidden.image, photo.rotate(180), 0.3)
     with pytest.raises(UnreadableError, match=r"too damaged.*better copy"):
         reveal(wreck, passphrase=key)
     with pytest.raises(NothingFoundError, match="nothing found"):

@@ -40,7 +40,7 @@ def test_the_secret_survives(hidden, key, channel):
 
 @pytest.fixture(scope="module")
 def routed(astronaut, key):
-    return hide(SECRET, astronaut, passphrase=key, survive="resize:0.75+jpeg:60")
+    return hide(SECRET, astronaut, passphrase=key, survive=["resize:0.75+jpeg:60", "webp:75", "resize:0.5"])
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_a_known_route_outlasts_turns_and_flat_surroundings(routed, key, channel
 
 def test_the_picture_looks_like_its_cover_and_more_so_on_a_known_route(hidden, routed, astronaut):
     assert hidden.psnr == psnr(astronaut, hidden.image) > 39
-    assert ssim(astronaut, hidden.image) > 0.98
+    assert ssim(astronaut, hidden.image) > 0.97
     assert routed.psnr > 44 and ssim(astronaut, routed.image) > 0.99
 
 

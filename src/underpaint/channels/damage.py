@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 from underpaint.pictures import (
+    as_seen,
     flatten,
     format_named,
     has_alpha,
@@ -90,6 +91,8 @@ def gamma(image: Image.Image, value: float, rng: Random) -> Image.Image:
 
 
 def hue(image: Image.Image, degrees: float, rng: Random) -> Image.Image:
+    if not image.mode.startswith("RGB"):
+        return image
     hues, *others = image.convert("RGB").convert("HSV").split()
     turned = hues.point([round(level + degrees * 255 / 360) % 255 for level in range(256)])
     return with_colours(image, Image.merge("HSV", [turned, *others]).convert("RGB"))
@@ -100,7 +103,7 @@ def sepia(image: Image.Image, value: float, rng: Random) -> Image.Image:
 
 
 def colours(image: Image.Image, count: float, rng: Random) -> Image.Image:
-    opaque = flatten(image).convert("RGB")
+    opaque = as_seen(image)
     return opaque.quantize(palette=opaque.quantize(int(count))).convert("RGB")
 
 

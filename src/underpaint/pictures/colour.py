@@ -31,7 +31,9 @@ def flatten(image: Image.Image) -> Image.Image:
 
 
 def luma(image: Image.Image) -> Image.Image:
-    return flatten(image).convert("L")
+    grey = flatten(image).convert("L")
+    grey.info = {}  # a colour profile would not fit it
+    return grey
 
 
 def digest(image: Image.Image) -> bytes:

@@ -55,7 +55,11 @@ class _Message:
 
 
 class Sender:
-    def __init__(self, cover: Image.Image, channels: tuple[Channel, ...], output: FileFormat) -> None:
+    def __init__(
+        self, cover: Image.Image, channels: tuple[Channel, ...], output: FileFormat, shrunk: float = 1
+    ) -> None:
+        """`shrunk` is the scale of a `cover` that stands in for a larger one."""
+        self._shrunk = shrunk
         self.canvas, self.output, self._worst_first = Canvas(cover), output, list(channels)
         self._spectrum = Spectrum(self.canvas.grey, self.canvas.view)
         self.planner = Planner(cover, Reach(self.canvas.freedom), channels)
@@ -118,7 +122,7 @@ class Sender:
 
         shortfall, rng = _shortfall(spectrum, message, plan, 0), np.random.default_rng(0)
         for channel in tuple(self._worst_first):
-            margin = _resize_margin(channel.relative_to(saved.size)[1])
+            margin = _resize_margin(self._shrunk * channel.relative_to(saved.size)[1])
             found = _shortfall(Spectrum(luma(channel.apply(saved, rng))), message, plan, margin)
             if found > shortfall:
                 shortfall = found

@@ -16,8 +16,10 @@ _SATURATION = 45  # variance of the texture above which a louder beacon gains le
 _FREQUENCIES = mdct.frequencies(local_spectrum.HOP, local_spectrum.HOP)
 _IN_BAND = _FREQUENCIES < 0.21
 _DENSITY = np.minimum(0.13 / _FREQUENCIES[_IN_BAND], 1.6)  # the tones are evenly spaced in radius
-_FRAGILE = 6 * np.square(_FREQUENCIES / 0.15)
-_FAINTEST = np.where(_FREQUENCIES < 0.1, 6, 0.1).astype(np.float32)  # so that a bare sky has some beacon too
+_FRAGILE = 1 + 25 * (_FREQUENCIES / 0.15) ** 5
+_FAINTEST = np.where(_FREQUENCIES < 0.1, 2.5, 0.1).astype(
+    np.float32
+)  # so that a bare sky has some beacon too
 _NEEDED = 560  # the signal-to-noise ratio, summed over a window, at which the search is sure
 _USUAL_RMS = 0.8
 _LOUDEST = 1.1  # times the texture
@@ -101,7 +103,7 @@ class Loudness:
         gain = self.gain(hazards, margin)[0]
         squares = np.square(np.minimum(gain * self._some_shape, self._some_most)) @ _DENSITY
         rms = np.sqrt(squares.mean()) / local_spectrum.HOP + 1e-9
-        gain *= np.clip(np.sqrt(_USUAL_RMS / rms), 0.95, 1.2)
+        gain *= np.clip(np.sqrt(_USUAL_RMS / rms), 0.95, 1.1)
         return np.minimum(np.float32(gain) * self._shape, self._most)
 
 

@@ -32,7 +32,9 @@ class WholePicture:
             cover = resize(cover, to_side(cover.size, side), Image.Resampling.LANCZOS)
         # Through a lossy file where one is possible, so that the room holds for any output format.
         lossy = not has_alpha(cover) and max(cover.size) <= format_named("jpeg").longest_side
-        return Sender(cover, self._channels, format_named("jpeg" if lossy else "tiff"))
+        return Sender(
+            cover, self._channels, format_named("jpeg" if lossy else "tiff"), cover.width / self._cover.width
+        )
 
     @cached_property
     def room(self) -> int:
