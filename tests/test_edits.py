@@ -67,9 +67,12 @@ def test_a_photo_beside_another_in_a_large_screenshot_is_read(posted, astronaut,
     assert reveal(screen, passphrase=key).data == SECRET
 
 
-def test_a_damaged_picture_asks_for_a_better_copy(hidden, photo, key, other_key):
-    # Another picture showing through moves every carrier, while the beacon's tones stay in tune.
-    wreck = Image.blend(hidden.image, photo.rotate(180), 0.3)
+@pytest.mark.slow
+def test_a_damaged_picture_asks_for_a_better_copy(photo, key, other_key):
+    # A third of the area has enough of the beacon, and too little of so long a secret.
+    wreck = degrade(
+        hide(random_bytes(capacity(photo, survive="forwarding").bytes), photo, passphrase=key), "crop:0.55"
+    )
     with pytest.raises(UnreadableError, match=r"too damaged.*better copy"):
         reveal(wreck, passphrase=key)
     with pytest.raises(NothingFoundError, match="nothing found"):

@@ -29,13 +29,12 @@ _HADAMARD = 1 - 2 * (np.bitwise_count(_SIZES[:, None] & _SIZES) & 1).astype(np.f
 
 @dataclass(frozen=True)
 class Guess:
-    size: int  # the word's class
     steps: Floats  # zero for a layer that shows no sign of use
     score: float
 
 
 def scan(equaliser: Equaliser, carriers: Carriers) -> Guess:
-    """The size class and the steps at which most carriers lie on a lattice."""
+    """The steps at which most carriers lie on a lattice, under any size class."""
     values, doubt = equaliser.values(), equaliser.doubt()
     energy, layers = layer_means(np.square(values)), np.arange(len(LAYER_SIZES))
 
@@ -68,4 +67,9 @@ def scan(equaliser: Equaliser, carriers: Carriers) -> Guess:
     own = by_layer[..., size]
     chosen = np.where(own.max(axis=1) > _PLAIN, own.argmax(axis=1), at[step, response])
     read = (own[layers, chosen] > _POSSIBLE) | (layers < _ALWAYS_READ)
-    return Guess(int(size), _STEPS[chosen] * read, float(totals.max()))
+    return Guess(_STEPS[chosen] * read, float(totals.max()))
+
+
+def likeliest_size(llrs: Floats, tags: Integers) -> int:
+    """From the pilots, once each is weighted by how far its tile can be trusted."""
+    return int((llrs @ _HADAMARD[tags % len(_SIZES)]).argmax())

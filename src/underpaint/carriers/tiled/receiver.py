@@ -10,7 +10,7 @@ from PIL import Image
 
 from underpaint.carriers.surroundings import photo_boxes
 from underpaint.carriers.tiled import demodulator, layout, search
-from underpaint.carriers.tiled.acquisition import Guess, scan
+from underpaint.carriers.tiled.acquisition import Guess, likeliest_size, scan
 from underpaint.carriers.tiled.equaliser import Equaliser
 from underpaint.carriers.tiled.layout import LAYER, Carriers, Sheet
 from underpaint.carriers.tiled.search import Sighting
@@ -104,9 +104,8 @@ def _unfiltered(
 def readings(picture: Image.Image, sighting: Sighting, sheet: Sheet) -> Iterator[Reading]:
     """Ever better ones, at ever more cost."""
     equaliser = Equaliser(luma(picture), sighting)
-    tiling = equaliser.tiling
-    carriers = sheet.carriers(*tiling.on_sheet())
-    best, size, steps = -1.0, 0, np.zeros(len(layout.LAYER_SIZES), np.float32)
+    carriers = sheet.carriers(*equaliser.tiling.on_sheet())
+    best, steps = -1.0, np.zeros(len(layout.LAYER_SIZES), np.float32)
     for done in range(_ROUNDS + _COLOUR_ROUNDS):
         guess = scan(equaliser, carriers)
         if done == _ROUNDS and guess.score < _LOCKED:
@@ -115,20 +114,36 @@ def readings(picture: Image.Image, sighting: Sighting, sheet: Sheet) -> Iterator
         if done == _ROUNDS:
             equaliser.follow_colours(picture)
         if guess.score > best:
-            best, size = 0.9 * guess.score, guess.size
+            best = 0.9 * guess.score
             # The scan's grid is coarser than a step that has been fitted.
             steps = np.where(np.abs(guess.steps - steps) > 0.05 * guess.steps, guess.steps, steps)
-        code, layers = layout.code_for(size), np.flatnonzero(steps)
-        columns = demodulator.columns_of(layers)
-        dither, pilots = carriers.dither[:, columns], carriers.pilots[:, columns]
-        places = carriers.word_places(code.coded_bits)[:, columns]
-        known = (1 - 2 * carriers.pilot_bits(size)[:, columns].astype(np.float32)) * _KNOWN
-        priors = known * pilots
-        for again in (True, False):
-            positions = equaliser.values()[:, columns] / steps[LAYER[columns]]
-            belief = demodulator.weigh(positions, dither, priors, layers, tiling, equaliser.tolerance)
-            llrs = np.bincount(places.ravel(), (belief.llrs * ~pilots).ravel(), code.coded_bits)
-            priors = np.where(pilots, known, llrs[places] - belief.llrs).astype(np.float32)
-            if again:
-                steps = equaliser.improve(steps, dither, priors, belief)
-        yield Reading(code, _UNDERSTATEMENT * llrs)
+        reading, steps = _read(equaliser, carriers, steps)
+        yield reading
+
+
+def _read(equaliser: Equaliser, carriers: Carriers, steps: Floats) -> tuple[Reading, Floats]:
+    """One round of equalising, and the better steps that it found."""
+    layers = np.flatnonzero(steps)
+    columns = demodulator.columns_of(layers)
+    dither, pilots = carriers.dither[:, columns], carriers.pilots[:, columns]
+
+    def weigh(priors: Floats) -> demodulator.Belief:
+        positions = equaliser.values()[:, columns] / steps[LAYER[columns]]
+        return demodulator.weigh(positions, dither, priors, layers, equaliser.tiling, equaliser.tolerance)
+
+    belief = weigh(np.zeros_like(dither))
+    size = likeliest_size(belief.llrs[pilots], carriers.tags[:, columns][pilots])
+    code = layout.code_for(size)
+    places = carriers.word_places(code.coded_bits)[:, columns]
+    known = (1 - 2 * carriers.pilot_bits(size)[:, columns].astype(np.float32)) * _KNOWN
+
+    def word(belief: demodulator.Belief) -> Floats:
+        return np.bincount(places.ravel(), (belief.llrs * ~pilots).ravel(), code.coded_bits)
+
+    def from_others(belief: demodulator.Belief) -> Floats:
+        return np.where(pilots, known, word(belief)[places] - belief.llrs).astype(np.float32)
+
+    belief = weigh(from_others(belief))
+    priors = from_others(belief)
+    steps = equaliser.improve(steps, dither, priors, belief)
+    return Reading(code, _UNDERSTATEMENT * word(weigh(priors))), steps
