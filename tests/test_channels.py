@@ -10,7 +10,8 @@ from underpaint.channels import SERVICES, Channel
 from underpaint.channels.operations import OPERATIONS
 from underpaint.metrics import psnr
 
-STEPS = "jpeg:60 webp:60 noise:4 saltpepper:0.02 blur:1 median:3 rotate:3 brightness:1.2 contrast:0.8 mirror gamma:1.2"
+STEPS = "jpeg:60 webp:60 noise:4 saltpepper:0.02 blur:1 median:3 rotate:3 brightness:1.2 contrast:0.8 mirror"
+STEPS += " gamma:1.2"
 
 
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from underpaint.carriers.canvas import Canvas, to_view
-from underpaint.carriers.tiled import geometry, layout, planning, receiver
+from underpaint.carriers.canvas import Canvas, to_view, view_scale
+from underpaint.carriers.tiled import geometry, layout, margins, planning, receiver
 from underpaint.carriers.tiled.beacon import Loudness
 from underpaint.carriers.tiled.hazards import Hazard
 from underpaint.carriers.tiled.planning import Plan
@@ -22,15 +22,6 @@ from underpaint.payload.keys import Key
 from underpaint.pictures import FileFormat, luma, read_picture
 from underpaint.support.arrays import Floats
 
-_SAFETY = 1.2  # on the needed information, for what the planner's model and the receiver's guesses miss
-_SPARE = 1.6  # the same, where it costs nothing that shows
-# Multiples of the expected noise, and of the side of a crop.
-_MARGINS = ((3, 0.82), (2, 0.82), (3, 1), (2.2, 1), (1.4, 0.82), (1.6, 1), (1.2, 1))
-_CAUTIONS, _MOST_FOR_MARGIN = (2.6, 2, 1.5), 1.8  # the same for a longer secret, and its RMS grey levels
-_FAINT = Limits(flat=0.45, masking=2.4, overall=1.4)
-_SPARING_RMS = (0.9, 1.3, 1.6)
-_NEARLY = 0.8  # of the tougher route's overall limit
-_NEARLY_FLAT = 1.15
 _FAINTEST_BEACON = 0.6  # of what is aimed for
 _BOLDNESS = (1, 1.1, 1.25)
 _LEAST_SIDE = 128
@@ -70,7 +61,8 @@ class Sender:
 
     def room(self, route: Route) -> int:
         """The longest packed secret."""
-        if min(self._canvas.cover.size) < _LEAST_SIDE:
+        size = self._canvas.cover.size
+        if min(size) * view_scale(size) < _LEAST_SIDE:
             return 0
         if route not in self._rooms:
             hazards = self._hazards(route)
@@ -78,7 +70,7 @@ class Sender:
                 (plan.bits for plan in planning.plans(self._typical, hazards, route.limits)), default=0
             )
             heard = self._loudness.gain(hazards)[1] >= _FAINTEST_BEACON
-            self._rooms[route] = planning.longest_packed(bits / _SAFETY) if heard else 0
+            self._rooms[route] = planning.longest_packed(bits / margins.SAFETY) if heard else 0
         return self._rooms[route]
 
     def send(self, packed: bytes, key: Key, route: Route, attempts: int = len(_BOLDNESS)) -> Saved | None:
@@ -86,9 +78,9 @@ class Sender:
         for boldness in _BOLDNESS[:attempts]:
             survey = Survey(self._canvas, random_placing(key))
             saving = 0 if route.any_size and self._output.finer() else self._saving_noise
-            plan = self._nearly(survey, route, needed, saving) if boldness == 1 else None
-            plan = plan or _choose(survey, self._hazards(route, saving), route.limits, needed * boldness**2)
-            if plan is None or plan.bits < needed * (saving > 0 and not route.any_size):
+            plan = self._plan(survey, route, needed * boldness**2, saving, first=boldness == 1)
+            too_coarse = plan and saving and plan.bits < needed and not route.any_size
+            if plan is None or too_coarse:
                 return None
             stroke = Stroke(self._canvas, survey, plan, self._for_beacon(route, plan), packed, key, boldness)
             saved, missed = self._save(stroke, survey, route.any_size)
@@ -106,21 +98,13 @@ class Sender:
         lightest = self._hazards(route.tougher) if route.tougher and route.tougher.tougher else []
         return list(dict.fromkeys([*(hazard.expected for hazard in plan.left), *lightest]))
 
-    def _nearly(self, survey: Survey, route: Route, needed: float, saving: float) -> Plan | None:
-        """A faint plan that comes as near as it can to the tougher route, and is enough for this one."""
-        if route.tougher is None:
-            return None
-        own, best = self._hazards(route, saving), None
-        most = route.tougher.limits
-        limits = replace(
-            most, flat=min(_NEARLY_FLAT * most.flat, route.limits.flat), overall=_NEARLY * most.overall
-        )
-        for plan in planning.plans(survey, self._hazards(route.tougher, saving), limits):
-            if min(map(plan.left.__getitem__, own)) >= _SAFETY * needed:
-                best = plan if plan.bits > (best.bits if best else 0) else best
-                if plan.bits >= _SAFETY * needed:
-                    break
-        return best
+    def _plan(self, survey: Survey, route: Route, needed: float, saving: float, first: bool) -> Plan | None:
+        hazards = self._hazards(route, saving)
+        if first and route.tougher:
+            tougher, limits = self._hazards(route.tougher, saving), (route.limits, route.tougher.limits)
+            if plan := margins.nearly_tougher(survey, hazards, tougher, limits, needed):
+                return plan
+        return margins.with_margin(survey, hazards, route.limits, needed)
 
     def _save(self, stroke: Stroke, survey: Survey, any_size: bool) -> tuple[Saved, float]:
         """At a finer quality where that is needed and allowed, and then corrected for what saving took."""
@@ -146,22 +130,6 @@ class Sender:
         if stroke.missed(values) > _CLEAN:
             self._saving_noise = stroke.saving_noise(values)
         return saved, stroke.missed(values)
-
-
-def _choose(survey: Survey, hazards: list[Hazard], limits: Limits, needed: float) -> Plan | None:
-    """Spare room becomes margin: the plan allows for worse than is expected, while it stays faint."""
-    tries = [(margin, _FAINT, _SPARE) for margin in _MARGINS]
-    tries += [((caution, 1), replace(limits, overall=_MOST_FOR_MARGIN), _SAFETY) for caution in _CAUTIONS]
-    for margin, within, spare in tries:
-        for plan in planning.plans(survey, [hazard.worse(*margin) for hazard in hazards], within):
-            if plan.bits >= spare * needed:
-                return plan
-    best = None
-    for plan in planning.plans(survey, hazards, limits):
-        best = plan if plan.bits > (best.bits if best else 0) else best
-        if plan.bits >= np.interp(plan.rms, _SPARING_RMS, (1.5 * _SPARE, _SPARE, _SAFETY)) * needed:
-            break
-    return best
 
 
 def _arrivals(image: Image.Image, route: Route) -> Iterator[Image.Image]:

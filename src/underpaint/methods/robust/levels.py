@@ -51,7 +51,6 @@ LEVELS = (
             "whatsapp+instagram",
             "shrink:1080+jpeg:70+shrink:1080+jpeg:65",
             "shrink:1600+webp:75",
-            "signal-small",
         ),
         Limits(flat=1.25, masking=2.8, overall=3.0),
         ("forwarding", "signal-small"),
@@ -74,5 +73,7 @@ def usual_channels(size: tuple[int, int]) -> tuple[str, ...]:
 
 
 def worst_cases(level: Level, size: tuple[int, int]) -> tuple[str, ...]:
-    own_and_later = (name for each in LEVELS[LEVELS.index(level) :] for name in each.worst_cases)
+    own_and_later = (
+        name for each in LEVELS[LEVELS.index(level) :] for name in (*each.worst_cases, *each.checked)
+    )
     return (*own_and_later, *usual_channels(size))
