@@ -169,6 +169,15 @@ def test_a_word_gives_its_secret_back(key, length):
     assert layout.from_word(np.packbits(bits).tobytes(), key) == random_bytes(length)
 
 
+@given(st.integers(0, 10**6))
+def test_one_sure_mistake_does_not_stop_the_decoder(key, place):
+    word = layout.to_word(SECRET, key)
+    llrs = 40 - 80.0 * word
+    llrs[-1 - place % len(llrs)] *= -1
+    bits = layout.code_for(layout.size_class(len(SECRET))).decode(llrs)
+    assert layout.from_word(np.packbits(bits).tobytes(), key) == SECRET
+
+
 @given(st.integers(1, 4), st.integers(1, 4), st.sampled_from([(8, 8), (24, 15)]))
 def test_the_lapped_transform_is_orthonormal(rows, columns, shape):
     hop, kept = shape

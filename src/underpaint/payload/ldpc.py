@@ -19,6 +19,7 @@ _LIFTS = sorted(
 _CORE_ROWS = 4
 _PUNCTURED_COLUMNS = 2
 _CERTAIN = 30.0
+_SUREST = 11  # under what one check can say, or a sure mistake in a parity bit would stand for ever
 _MAX_ITERATIONS = 60
 
 
@@ -69,6 +70,7 @@ class Code:
         """`llrs` are log(P(0) / P(1)). Returns None unless every parity check holds."""
         belief = np.zeros((self._length, self.blocks), np.float32)
         np.add.at(belief, self._sent, llrs[: self.blocks * len(self._sent)].reshape(self.blocks, -1).T)
+        belief.clip(-_SUREST, _SUREST, out=belief)
         belief[self.block_bits : self._parity_start] = 10 * _CERTAIN
         messages = [np.zeros((*row.shape, self.blocks), np.float32) for row in self._rows]
         for _ in range(_MAX_ITERATIONS):
