@@ -106,12 +106,13 @@ def trial(covers, length, pictures_of):
             continue
         lost = []
         for edit, picture in pictures_of(hidden.data):
+            kind = edit.partition(" (")[0]
             try:
                 assert underpaint.reveal(picture, passphrase=key, method="robust").data == secret
-                survived[edit] += 1
+                survived[kind] += 1
             except underpaint.NothingFoundError:
                 lost.append(edit)
-            tried[edit] += 1
+            tried[kind] += 1
         whole += not lost
         qualities.append(hidden.psnr)
         row(name, hidden.protection.name, f"{hidden.psnr:.1f} dB", "; ".join(lost))
@@ -139,10 +140,6 @@ def short(photos, scratch):
     edited(photos, scratch, 128, LIGHT | HARD | FURTHER)
 
 
-def longer(photos, scratch):
-    edited(photos, scratch, 256, LIGHT | HARD)
-
-
 def kilobyte(photos, scratch):
     edited(photos, scratch, 1024, LIGHT)
 
@@ -156,7 +153,7 @@ def services(photos, scratch, pairs=8):
         yield from once.items()
         for _ in range(pairs):
             first, second = next(routes).split("+")
-            yield "pairs", underpaint.degrade(once[first], second)
+            yield f"pairs ({first}+{second})", underpaint.degrade(once[first], second)
         yield "WebP 75 at 1600 px", vips(data, scratch, 1600, ".webp[Q=75]")
         yield "ffmpeg, then vips", vips(ffmpeg(data, 1280), scratch, 1080, ".jpg[Q=65]")
 
@@ -190,4 +187,4 @@ def photograph(photos, scratch):
 
 
 if __name__ == "__main__":
-    run_part([short, longer, kilobyte, services, small, photograph], __doc__)
+    run_part([short, kilobyte, services, small, photograph], __doc__)

@@ -1,4 +1,4 @@
-"""What `robust` carries, how it looks, and whether it ever returns wrong bytes."""
+"""What `robust` carries, and whether it ever returns wrong bytes."""
 
 import io
 import os
@@ -7,17 +7,14 @@ from collections import Counter
 import numpy as np
 from common import centre_squares, photo_paths, row, run_part
 from PIL import Image
-from scipy import ndimage
 
 import underpaint
 from underpaint.channels import LEVELS
-from underpaint.metrics import psnr, ssim
-from underpaint.pictures import read_picture
 
 rng = np.random.default_rng(1)
 
 
-# The channels are written again here, with other filters and other noise than `hide` checks against.
+# The channels are written again here, with other filters than `hide` checks against.
 def coded(image, codec, quality):
     stream = io.BytesIO()
     image.save(stream, codec, quality=quality)
@@ -28,59 +25,11 @@ def scaled(image, scale, how=Image.Resampling.LANCZOS):
     return image.resize((round(image.width * scale), round(image.height * scale)), how)
 
 
-def noisy(image, sigma):
-    pixels = np.asarray(image)
-    return (pixels + rng.normal(0, sigma, pixels.shape)).round().clip(0, 255).astype(np.uint8)
-
-
-SMALL_CHANNELS = (
-    lambda image: coded(image, "JPEG", 50),
-    lambda image: coded(image, "WEBP", 75),
-    lambda image: coded(scaled(image, 0.75), "JPEG", 70),
-    lambda image: coded(scaled(image, 0.75, Image.Resampling.BILINEAR), "JPEG", 70),
-    lambda image: scaled(image, 0.5),
-    lambda image: scaled(image, 0.5, Image.Resampling.BILINEAR),
-    lambda image: noisy(image, 5),
-    lambda image: ndimage.gaussian_filter(np.asarray(image, float), (1, 1, 0)).round().astype(np.uint8),
-)
-
-
 def revealed(picture, key):
     try:
         return underpaint.reveal(picture, passphrase=key, method="robust").data
     except underpaint.NothingFoundError:
         return None
-
-
-def flattest_quarter_rms(cover, marked):
-    before, after = (np.asarray(image.convert("L"), float) for image in (cover, marked))
-    variance = ndimage.uniform_filter(before**2, 7) - ndimage.uniform_filter(before, 7) ** 2
-    return np.sqrt(np.square(after - before)[variance <= np.quantile(variance, 0.25)].mean())
-
-
-def small(photos, scratch):
-    covers = centre_squares(photos, 512)
-    row("Secret", "Accepted", "Exact through every channel", "PSNR", "SSIM", "RMS in the flattest quarter")
-    for size in (128, 512):
-        scores, exact = [], 0
-        for cover in covers:
-            secret, key = os.urandom(size), underpaint.Key(os.urandom(32))
-            try:
-                underpaint.hide(secret, cover, passphrase=key, output=scratch / "out.png", force=True)
-            except underpaint.DoesNotFitError:
-                continue
-            saved = read_picture(scratch / "out.png")
-            exact += all(revealed(channel(saved), key) == secret for channel in SMALL_CHANNELS)
-            scores.append((psnr(cover, saved), ssim(cover, saved), flattest_quarter_rms(cover, saved)))
-        quality, structure, flat = np.mean(scores, axis=0)
-        row(
-            f"{size} B",
-            f"{len(scores)} of {len(covers)}",
-            exact,
-            f"{quality:.1f}",
-            f"{structure:.4f}",
-            f"{flat:.2f}",
-        )
 
 
 def room(photos, scratch):
@@ -130,4 +79,4 @@ def wrong_bytes(photos, scratch):
 
 
 if __name__ == "__main__":
-    run_part([small, room, large, wrong_bytes], __doc__)
+    run_part([room, large, wrong_bytes], __doc__)
