@@ -36,6 +36,7 @@ class Route:
     limits: Limits
     tougher: "Route | None" = None  # what spare room is spent on, if the secret nearly fits it
     any_size: bool = False  # the file may grow, since there is nothing milder to fall back on
+    hoped: tuple[Channel, ...] = ()  # worth a bolder attempt, but no reason to refuse
 
 
 class Saved(NamedTuple):
@@ -85,7 +86,8 @@ class Sender:
             stroke = Stroke(self._canvas, survey, plan, self._for_beacon(route, plan), packed, key, boldness)
             saved, missed = self._save(stroke, survey, route.any_size)
             planned_for = missed <= _BEARABLE or saving > 0
-            if planned_for and all(_gives(picture, packed, key) for picture in _arrivals(saved.image, route)):
+            channels = route.checked if boldness == _BOLDNESS[:attempts][-1] else route.hoped + route.checked
+            if planned_for and all(_gives(each, packed, key) for each in _arrivals(saved.image, channels)):
                 return saved
         return None
 
@@ -132,10 +134,10 @@ class Sender:
         return saved, stroke.missed(values)
 
 
-def _arrivals(image: Image.Image, route: Route) -> Iterator[Image.Image]:
+def _arrivals(image: Image.Image, channels: tuple[Channel, ...]) -> Iterator[Image.Image]:
     """Brightness alone is quicker, and is all that matters unless a step works on colour."""
     grey, rng = luma(image), np.random.default_rng(0)
-    for channel in route.checked:
+    for channel in channels:
         yield channel.apply(image if channel.needs_colour else grey, rng)
 
 

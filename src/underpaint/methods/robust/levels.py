@@ -10,6 +10,7 @@ _POSTED = "shrink:1080+jpeg:70+{}+jpeg:80"
 _SMALL_PHOTO = ("webp:75", "jpeg:50", "resize:0.75+jpeg:70", "resize:0.5", "noise:5", "blur:1")
 # Noise falls as the size grows, so the smallest size and a near one stand for the rest.
 _LARGE_PHOTO = ("shrink:1080+jpeg:70", "shrink:1280+jpeg:70")
+_HARSHEST_SHARING = ("signal-small+jpeg:65", "shrink:1600+webp:70")
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Level:
     worst_cases: tuple[str, ...]  # beyond those of the later levels
     limits: Limits
     checked: tuple[str, ...] = ()  # a typical case, and those that the planner foresees least well
+    hoped: tuple[str, ...] = ()
 
 
 LEVELS = (
@@ -40,6 +42,7 @@ LEVELS = (
         tuple(map(_POSTED.format, ("crop:0.85", "unfiltered:780"))),
         Limits(flat=1.05, masking=2.6, overall=2.4),
         ("light-edits", "signal-small"),
+        _HARSHEST_SHARING,
     ),
     Level(
         Protection(
@@ -54,6 +57,7 @@ LEVELS = (
         ),
         Limits(flat=1.25, masking=2.8, overall=3.0),
         ("forwarding", "signal-small"),
+        _HARSHEST_SHARING,
     ),
     Level(
         Protection(

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from PIL import Image
 
-from underpaint.carriers.canvas import Canvas
+from underpaint.carriers.canvas import VIEW_SIDE, Canvas
 from underpaint.carriers.tiled.sender import Route, Sender
 from underpaint.channels import Channel
 from underpaint.methods.base import Options, Protection
@@ -57,9 +57,9 @@ def offers(cover: Image.Image, output: FileFormat, options: Options) -> list[Off
     for level in LEVELS:
         planned = (*map(Channel.parse, worst_cases(level, cover.size)), *options.survive)
         last = level is LEVELS[-1] or level.protection.name == options.level
-        route = Route(
-            planned, (*map(Channel.parse, level.checked), *checked), level.limits, tougher, any_size=last
-        )
+        own, hoped = (tuple(map(Channel.parse, each)) for each in (level.checked, level.hoped))
+        is_large = max(cover.size) > VIEW_SIDE
+        route = Route(planned, (*own, *checked), level.limits, tougher, last, hoped if is_large else ())
         tougher = route if level in LEVELS[:2] else tougher  # spare room goes to edits of either kind
         found.append(_tiled(sender, route, level.protection, names, probed=bool(options.survive)))
         if level.protection.name == options.level and level is not LEVELS[-1]:
