@@ -31,6 +31,8 @@ def flatten(image: Image.Image) -> Image.Image:
 
 
 def luma(image: Image.Image) -> Image.Image:
+    if image.mode == "L" and not image.info:
+        return image
     grey = flatten(image).convert("L")
     grey.info = {}  # a colour profile would not fit it
     return grey

@@ -45,9 +45,11 @@ class Reading:
         )
 
 
-def receive(picture: Image.Image, key: Key) -> bytes:
+def receive(picture: Image.Image, key: Key, pose: Floats | None = None) -> bytes:
+    """A sender knows the `pose`, and so can spare the search."""
     picture, sheet, damaged = flatten(picture), Sheet(key), False
-    for part, sighting in sightings(picture, sheet):
+    known = pose is not None and [(picture, Sighting(pose, (0, 0, *picture.size), np.inf))]
+    for part, sighting in known or sightings(picture, sheet):
         damaged = True
         for reading in readings(part, sighting, sheet):
             hopeful = reading.information() > _WORTH_DECODING * reading.code.data_bits
@@ -84,7 +86,8 @@ def sightings(picture: Image.Image, sheet: Sheet) -> Iterator[tuple[Image.Image,
 
 
 def _reduced(picture: Image.Image) -> Image.Image:
-    return picture.reduce(max(max(picture.size) // _LARGEST_SIDE, 1))
+    factor = max(picture.size) // _LARGEST_SIDE
+    return picture.reduce(factor) if factor > 1 else picture
 
 
 def _unfiltered(

@@ -1,7 +1,5 @@
 """Planning a secret for a route, painting it, and reading the saved file back through real channels."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -87,7 +85,8 @@ class Sender:
             saved, missed = self._save(stroke, survey, route.any_size)
             planned_for = missed <= _BEARABLE or saving > 0
             channels = route.checked if boldness == _BOLDNESS[:attempts][-1] else route.hoped + route.checked
-            if planned_for and all(_gives(each, packed, key) for each in _arrivals(saved.image, channels)):
+            pose = geometry.resizing(self._canvas.view.size, saved.image.size) @ survey.tiling.pose
+            if planned_for and _reads_back(saved.image, pose, channels, packed, key):
                 return saved
         return None
 
@@ -134,14 +133,24 @@ class Sender:
         return saved, stroke.missed(values)
 
 
-def _arrivals(image: Image.Image, channels: tuple[Channel, ...]) -> Iterator[Image.Image]:
-    """Brightness alone is quicker, and is all that matters unless a step works on colour."""
-    grey, rng = luma(image), np.random.default_rng(0)
+def _reads_back(
+    image: Image.Image, pose: Floats, channels: tuple[Channel, ...], packed: bytes, key: Key
+) -> bool:
+    """Once the beacon has been found after an edit, a channel that only shrinks needs no search."""
+    grey, rng, edited = luma(image), np.random.default_rng(0), False
     for channel in channels:
-        yield channel.apply(image if channel.needs_colour else grey, rng)
-
-
-def _gives(picture: Image.Image, packed: bytes, key: Key) -> bool:
-    with suppress(NothingFoundError):
-        return receiver.receive(picture, key) == packed
-    return False
+        # Brightness alone is quicker, and is all that matters unless a step works on colour.
+        arrived = channel.apply(image if channel.needs_colour else grey, rng)
+        known = edited and [step.name for step in channel.steps] == ["shrink", "jpeg"]
+        try:
+            if (
+                receiver.receive(
+                    arrived, key, geometry.resizing(image.size, arrived.size) @ pose if known else None
+                )
+                != packed
+            ):
+                return False
+        except NothingFoundError:
+            return False
+        edited |= not channel.keeps_frame(image.size)
+    return True

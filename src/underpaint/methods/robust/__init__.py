@@ -19,6 +19,7 @@ from underpaint.payload.keys import Key
 from underpaint.pictures import FORMATS, FileFormat, Photo, luma, output_for
 
 _LEAST_SIDE = 128
+_LEAST_SEARCHED_SIDE = 1000
 
 
 class Robust(DigitalMethod):
@@ -79,10 +80,9 @@ class Robust(DigitalMethod):
             raise
 
     def holds_secret(self, picture: Photo, key: Key, options: Options) -> bool:
-        own = key.derive(self.name)
-        return tiled.has_beacon(picture.image, own) or any(
-            spectral.has_header(image, own) for image in _framings(picture.image)
-        )
+        own, grey = key.derive(self.name), luma(picture.image)
+        small = grey.reduce(max(max(grey.size) // _LEAST_SEARCHED_SIDE, 1))
+        return tiled.has_beacon(small, own) or any(spectral.has_header(each, own) for each in _framings(grey))
 
 
 def _framings(picture: Image.Image) -> Iterator[Image.Image]:
