@@ -109,7 +109,8 @@ class Sheet:
         # Whole numbers throughout, since a sine's last bit differs between machines.
         slopes = self._key.derive("tones").words(TONES).astype(np.int64) % 8192 - 4096
         directions = np.stack([4096**2 - slopes**2, 2 * 4096 * slopes], axis=1)
-        self.tones = radii[:, None] * directions // (4096**2 + slopes**2)[:, None] + (1, 0)
+        tones = radii[:, None] * directions // (4096**2 + slopes**2)[:, None] + (1, 0)
+        self.tones = tones.astype(np.int64)
         self.phases = np.exp(2j * np.pi * self._key.derive("phases").uniform(TONES))
 
     @cached_property

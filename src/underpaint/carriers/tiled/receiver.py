@@ -141,7 +141,7 @@ def _read(equaliser: Equaliser, carriers: Carriers, steps: Floats) -> tuple[Read
     known = (1 - 2 * carriers.pilot_bits(size)[:, columns].astype(np.float32)) * _KNOWN
 
     def word(belief: demodulator.Belief) -> Floats:
-        return np.bincount(places.ravel(), (belief.llrs * ~pilots).ravel(), code.coded_bits)
+        return np.bincount(places.ravel(), (belief.llrs * ~pilots).ravel(), code.coded_bits).astype(float)
 
     def from_others(belief: demodulator.Belief) -> Floats:
         return np.where(pilots, known, word(belief)[places] - belief.llrs).astype(np.float32)
