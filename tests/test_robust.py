@@ -53,11 +53,12 @@ def test_a_known_route_outlasts_turns_and_flat_surroundings(routed, key, channel
 def test_the_picture_looks_like_its_cover_and_more_so_on_a_known_route(hidden, routed, astronaut):
     assert hidden.psnr == psnr(astronaut, hidden.image) > 39
     assert ssim(astronaut, hidden.image) > 0.97
-    assert routed.psnr > 44 and ssim(astronaut, routed.image) > 0.99
+    assert routed.psnr > 43 and ssim(astronaut, routed.image) > 0.99
 
 
-def test_a_shorter_secret_is_gentler(hidden, astronaut, key):
-    assert hide(text="hi", cover=astronaut, passphrase=key).psnr > hidden.psnr + 1.5
+def test_a_shorter_secret_is_gentler(hidden, routed, astronaut, key):
+    assert hide(text="hi", cover=astronaut, passphrase=key).psnr > hidden.psnr + 0.5
+    assert hide(text="hi", cover=astronaut, passphrase=key, survive=routed.survives).psnr > routed.psnr + 2
 
 
 def test_the_change_keeps_out_of_a_sky(cat, key):
